@@ -1,0 +1,3 @@
+//! The models that come with riffle: two games and the classic problems.
+
+pub mod quadra;

@@ -1,0 +1,23 @@
+//! The command line.
+
+mod args;
+mod terminal;
+
+use crate::Result;
+use args::Cli;
+use clap::Parser;
+use std::process::ExitCode;
+use terminal::Exit;
+
+/// Runs the `riffle` command.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::handle_interrupts();
+    terminal::conclude(run(cli))
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    match cli.command {
+        args::Command::Models => Ok(Exit::Done),
+    }
+}

@@ -1,0 +1,13 @@
+//! A model checker for ordinary `Mutex` and `Condvar` code.
+
+#[cfg(feature = "cli")]
+pub mod cli;
+mod error;
+mod files;
+#[path = "../models/mod.rs"]
+pub mod models;
+mod random;
+mod text;
+
+pub use error::{Error, ErrorKind, Result};
+pub use random::Random;

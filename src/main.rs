@@ -1,0 +1,5 @@
+//! The `riffle` command.
+
+fn main() -> std::process::ExitCode {
+    riffle::cli::main()
+}
