@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod draw;
 mod error;
 mod files;
 #[path = "../models/mod.rs"]

@@ -1,0 +1,236 @@
+//! A small SVG canvas. It writes no ids and no style sheet, so that many pictures can share a page.
+
+use std::fmt::{self, Display};
+
+pub(super) const INK: &str = "#1d232b";
+pub(super) const MUTED: &str = "#59636f";
+pub(super) const RULE: &str = "#dde1e6";
+pub(super) const ALARM: &str = "#b3261e";
+pub(super) const MARGIN: f64 = 20.0;
+
+/// Dark enough to be read as text on white, and to carry white text.
+const PALETTE: [&str; 8] =
+    ["#0067a5", "#c24e00", "#007a5a", "#9c3f87", "#7a6400", "#4b49b6", "#a32638", "#3d6470"];
+
+/// The colour of an actor or a series.
+pub(super) fn colour_of(index: Option<usize>) -> &'static str {
+    index.map_or(MUTED, |index| PALETTE[index % PALETTE.len()])
+}
+
+/// Text with blanks for the characters that XML or Graphviz would refuse.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    let text = printable(text).replace('&', "&amp;");
+    text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A coordinate, to a tenth of a pixel.
+pub(super) struct Px(pub f64);
+
+impl Display for Px {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Adding zero turns -0 into 0.
+        ((self.0 * 10.0).round() / 10.0 + 0.0).fmt(f)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Font {
+    pub size: f64,
+    pub colour: &'static str,
+    pub bold: bool,
+    pub monospace: bool,
+    pub anchor: &'static str,
+}
+
+impl Font {
+    pub const fn new(size: f64) -> Self {
+        Self { size, colour: INK, bold: false, monospace: false, anchor: "start" }
+    }
+
+    pub const fn coloured(self, colour: &'static str) -> Self {
+        Self { colour, ..self }
+    }
+
+    pub const fn bold(self) -> Self {
+        Self { bold: true, ..self }
+    }
+
+    pub const fn centred(self) -> Self {
+        Self { anchor: "middle", ..self }
+    }
+
+    pub const fn right(self) -> Self {
+        Self { anchor: "end", ..self }
+    }
+
+    /// A slight overestimate for Helvetica and its clones, as the reader's font is unknown.
+    pub fn width(self, text: &str) -> f64 {
+        let ems = text.chars().map(|c| match c {
+            '\u{2e80}'.. => 1.25,
+            '\u{2000}'.. => 1.0,
+            _ if self.monospace => 0.61,
+            ' ' | 'i' | 'j' | 'l' | 'í' | 'f' | 't' | 'I' | '.' | ',' | ':' | ';' | '\'' => 0.29,
+            'r' | '(' | ')' | '-' => 0.35,
+            'm' | 'w' | 'M' | 'W' | '%' | '@' => 0.95,
+            _ if c.is_uppercase() || c == '&' => 0.76,
+            _ => 0.57,
+        });
+        ems.sum::<f64>() * self.size * if self.bold { 1.08 } else { 1.0 }
+    }
+
+    pub fn widest(self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
+        lines.into_iter().map(|line| self.width(line.as_ref())).fold(0.0, f64::max)
+    }
+
+    /// Breaks `text` between words. A single word may be wider than `width`.
+    pub fn wrap(self, text: &str, width: f64) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split_whitespace() {
+            match lines.last_mut() {
+                Some(line) if self.width(&format!("{line} {word}")) <= width => {
+                    *line += &format!(" {word}");
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+        lines
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Canvas {
+    body: String,
+}
+
+impl Canvas {
+    pub fn add(&mut self, markup: impl AsRef<str>) {
+        self.body += markup.as_ref();
+        self.body.push('\n');
+    }
+
+    /// Starts a group with a tooltip. [`close`](Self::close) ends it.
+    pub fn open(&mut self, attributes: &str, tooltip: &str) {
+        let tooltip: Vec<String> = tooltip.lines().map(escaped).collect();
+        self.add(format!("<g {attributes}><title>{}</title>", tooltip.join("&#10;")));
+    }
+
+    pub fn close(&mut self) {
+        self.add("</g>");
+    }
+
+    /// One line of text, whose middle is at height `y`.
+    pub fn text(&mut self, (x, y): (f64, f64), font: Font, text: &str) {
+        let Font { size, colour, anchor, .. } = font;
+        let weight = if font.bold { r#" font-weight="bold""# } else { "" };
+        let (family, text) = if font.monospace {
+            // Blanks that do not collapse keep the columns in line.
+            (
+                r#" font-family="Menlo,Consolas,DejaVu Sans Mono,monospace""#,
+                text.replace(' ', "\u{a0}"),
+            )
+        } else {
+            ("", text.to_owned())
+        };
+        self.add(format!(
+            r#"<text x="{}" y="{}" font-size="{size}" fill="{colour}" text-anchor="{anchor}"{weight}{family}>{}</text>"#,
+            Px(x),
+            Px(y + size * 0.35),
+            escaped(&text),
+        ));
+    }
+
+    /// Lines of text, whose middle is at height `y`.
+    pub fn lines(&mut self, (x, y): (f64, f64), font: Font, lines: &[String]) {
+        for (index, line) in lines.iter().enumerate() {
+            let offset = index as f64 - (lines.len() - 1) as f64 / 2.0;
+            self.text((x, y + offset * (font.size + 2.0)), font, line);
+        }
+    }
+
+    pub fn rect(&mut self, (x, y): (f64, f64), (width, height): (f64, f64), style: &str) {
+        let [x, y, width, height] = [x, y, width, height].map(Px);
+        self.add(format!(r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" {style}/>"#));
+    }
+
+    pub fn line(&mut self, points: &[(f64, f64)], style: &str) {
+        self.add(format!(r#"<polyline points="{}" fill="none" {style}/>"#, spelled(points)));
+    }
+
+    pub fn polygon(&mut self, points: &[(f64, f64)], style: &str) {
+        self.add(format!(r#"<polygon points="{}" {style}/>"#, spelled(points)));
+    }
+
+    /// Writes the title, the notes and a warning, and returns the height below them.
+    pub fn heading(
+        &mut self,
+        title: &str,
+        notes: &[String],
+        cut: Option<String>,
+        width: f64,
+    ) -> f64 {
+        let plain = Font::new(12.0).coloured(MUTED);
+        let parts = [(title, Font::new(16.0).bold())]
+            .into_iter()
+            .chain(notes.iter().map(|note| (note.as_str(), plain)))
+            .chain(cut.as_deref().map(|cut| (cut, plain.coloured(ALARM).bold())));
+        let mut y = MARGIN - 4.0;
+        for (text, font) in parts {
+            for line in font.wrap(text, width - 2.0 * MARGIN) {
+                self.text((MARGIN, y + font.size / 2.0), font, &line);
+                y += font.size + 6.0;
+            }
+        }
+        y
+    }
+
+    /// Writes a key, with `sample` drawing item `i` in the 28 pixels right of a point.
+    /// Returns the height below it.
+    pub fn legend(
+        &mut self,
+        names: &[&str],
+        (top, width): (f64, f64),
+        sample: impl Fn(&mut Self, usize, (f64, f64)),
+    ) -> f64 {
+        let font = Font::new(12.0);
+        let (mut x, mut y) = (MARGIN, top + 10.0);
+        for (index, name) in names.iter().enumerate() {
+            let needed = 34.0 + font.width(name);
+            if x > MARGIN && x + needed > width - MARGIN {
+                (x, y) = (MARGIN, y + 20.0);
+            }
+            sample(self, index, (x, y));
+            self.text((x + 34.0, y), font, name);
+            x += needed + 18.0;
+        }
+        if names.is_empty() { top } else { y + 12.0 }
+    }
+
+    pub fn finish(self, title: &str, (width, height): (f64, f64)) -> String {
+        let (width, height) = (width.ceil(), height.ceil());
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\" \
+             font-family=\"Helvetica,Arial,Liberation Sans,sans-serif\">\n\
+             <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{}</svg>\n",
+            escaped(title),
+            self.body,
+        )
+    }
+}
+
+pub(super) fn stroke(colour: &str, width: f64, dashes: &str) -> String {
+    format!(r#"stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dashes}""#)
+}
+
+pub(super) fn fill(colour: &str) -> String {
+    format!(r#"fill="{colour}""#)
+}
+
+fn spelled(points: &[(f64, f64)]) -> String {
+    let points: Vec<_> = points.iter().map(|&(x, y)| format!("{},{}", Px(x), Px(y))).collect();
+    points.join(" ")
+}
