@@ -9,7 +9,9 @@ mod files;
 #[path = "../models/mod.rs"]
 pub mod models;
 mod random;
+mod shard;
 mod text;
 
 pub use error::{Error, ErrorKind, Result};
 pub use random::Random;
+pub use shard::Shard;
