@@ -1,0 +1,140 @@
+//! Reading `M` and `E` as Octave, MATLAB and spreadsheets save or print them.
+//!
+//! A file is first cut into variables, with no thought of bingo. Then one is chosen, by name or
+//! else by shape, and must hold each number exactly once. Where two could be meant, none is.
+
+mod literal;
+mod matrix;
+mod pasted;
+mod saved;
+mod table;
+
+use super::cards::{Cards, Game, check_each_once, size_of_matrix};
+use crate::text::listed;
+use crate::{Error, Result, files};
+use matrix::{Matrix, Reading, Variable};
+use std::path::Path;
+
+const MAX_FILE_MIB: u64 = 64;
+
+/// Reads the cards `M` from one file and the draw `E` from another, or both from the same.
+///
+/// The files may be what `save`, `save -ascii`, `csvwrite`, `dlmwrite` or `mat2str` write, typed
+/// matrices, output pasted from the terminal, or a spreadsheet's CSV, of up to 64 MiB each.
+///
+/// # Errors
+/// If a file cannot be read, or is not exactly one game. The message has the file, the place
+/// and the value.
+pub fn read_game(cards: impl AsRef<Path>, draw: impl AsRef<Path>) -> Result<Game> {
+    let (cards_path, draw_path) = (cards.as_ref(), draw.as_ref());
+    let in_file = |path: &Path, cause: String| Error::input(format!("{}: {cause}", path.display()));
+    let variables = |path| {
+        variables_in(&files::read_bytes(path, MAX_FILE_MIB)?).map_err(|cause| in_file(path, cause))
+    };
+    let mut found = variables(cards_path)?;
+    let cards = take(&mut found, "M", Matrix::could_be_cards)
+        .and_then(|matrix| cards_of(&matrix))
+        .map_err(|cause| in_file(cards_path, cause))?;
+    // One file is read once: it may be a pipe, and its one matrix must not serve as both.
+    if cards_path != draw_path && !is_same_file(cards_path, draw_path) {
+        found = variables(draw_path)?;
+    }
+    let count = cards.size().numbers();
+    let draw = take(&mut found, "E", |matrix| matrix.is_vector() && matrix.entries.len() == count)
+        .and_then(|matrix| draw_of(&matrix, count))
+        .map_err(|cause| in_file(draw_path, cause))?;
+    Ok(Game { cards, draw })
+}
+
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+fn variables_in(bytes: &[u8]) -> Reading<Vec<Variable>> {
+    let starts = |magic: &[&[u8]]| magic.iter().any(|magic| bytes.starts_with(magic));
+    if starts(&[b"PK\x03\x04", b"\xd0\xcf\x11\xe0"]) {
+        return Err("this is a spreadsheet's own format; save the sheet as CSV".to_owned());
+    }
+    let text = files::decode_text(bytes);
+    // DOS ends a text file with Ctrl-Z.
+    let text = text.trim_end_matches('\u{1a}');
+    if starts(&[b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT", b"Octave-1-", b"\x89HDF", b"\x1f\x8b"])
+        || text.contains(|c: char| c < ' ' && !c.is_whitespace())
+    {
+        return Err("this is a binary file, not text. Load it in Octave and save it again with: \
+                    save -text game.txt M E (in MATLAB: save game.txt M E -ascii)"
+            .to_owned());
+    }
+    if saved::is_saved_text(text) { Ok(saved::variables(text)) } else { pasted::variables(text) }
+}
+
+/// Takes out the variable called `name`, or else the only one that can be meant.
+fn take(found: &mut Vec<Variable>, name: &str, fits: impl Fn(&Matrix) -> bool) -> Reading<Matrix> {
+    let (role, other) = if name == "M" { ("cards", "E") } else { ("draw", "M") };
+    let those = |test: &dyn Fn(&Variable) -> bool| -> Vec<usize> {
+        (0..found.len()).filter(|&index| test(&found[index])).collect()
+    };
+    let named = those(&|variable| variable.name == name);
+    let mut candidates = named.clone();
+    if named.is_empty() {
+        candidates = those(&|variable| variable.name != other);
+        // A title such as `size = 3` must not hide what is wrong with the one matrix.
+        let narrowings: [&dyn Fn(&Variable) -> bool; 2] = [
+            &|variable| variable.name.is_empty() || variable.has_several_numbers(),
+            &|variable| variable.matrix.as_ref().map_or(variable.name.is_empty(), &fits),
+        ];
+        for keep in narrowings {
+            if candidates.iter().any(|&index| keep(&found[index])) {
+                candidates.retain(|&index| keep(&found[index]));
+            }
+        }
+    }
+    let Some(&first) = candidates.first() else {
+        return Err(format!("it has no matrix for the {role} ({name})"));
+    };
+    for &index in &candidates {
+        found[index].matrix.as_ref().map_err(String::clone)?;
+    }
+    if candidates.iter().any(|&index| found[index].matrix != found[first].matrix) {
+        let places = listed(candidates.iter().take(5).map(|&index| &found[index]), "and");
+        return Err(format!(
+            "more than one matrix could be the {role}: {places}. Keep one, or name just one {name}"
+        ));
+    }
+    found.swap_remove(first).matrix
+}
+
+fn cards_of(matrix: &Matrix) -> Reading<Cards> {
+    let size = size_of_matrix(matrix.rows, matrix.columns)
+        .map_err(|error| format!("line {}: {error}", matrix.entries[0].line))?;
+    let place = |index: usize| {
+        let (row, column) = (index / matrix.columns + 1, index % matrix.columns + 1);
+        format!("line {} (row {row}, column {column})", matrix.entries[index].line)
+    };
+    Ok(Cards::from_checked(size, each_once(matrix, size.numbers(), place)?))
+}
+
+fn draw_of(matrix: &Matrix, count: usize) -> Reading<Vec<u32>> {
+    if !matrix.is_vector() {
+        let (line, rows, columns) = (matrix.entries[0].line, matrix.rows, matrix.columns);
+        return Err(format!(
+            "line {line}: the draw must be one row or one column, and this is {rows}×{columns}"
+        ));
+    }
+    let place = |index: usize| format!("line {} (draw {})", matrix.entries[index].line, index + 1);
+    each_once(matrix, count, place)
+}
+
+fn each_once(matrix: &Matrix, count: usize, place: impl Fn(usize) -> String) -> Reading<Vec<u32>> {
+    let whole = |(index, entry): (usize, &matrix::Entry)| match entry.value {
+        value if value == f64::from(value as u32) => Ok(value as u32),
+        value if value.fract() == 0.0 => {
+            let value = if value.abs() < 1e15 { value.to_string() } else { format!("{value:e}") };
+            Err(format!("{}: {value} is outside the range 1 to {count}", place(index)))
+        }
+        value => Err(format!("{}: {value:?} is not a whole number", place(index))),
+    };
+    let numbers: Vec<u32> = matrix.entries.iter().enumerate().map(whole).collect::<Reading<_>>()?;
+    check_each_once(&numbers, count, place).map_err(|error| error.to_string())?;
+    Ok(numbers)
+}
