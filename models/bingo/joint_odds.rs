@@ -166,7 +166,8 @@ impl Counter {
         let orders = by_last_gap.into_iter().map(|(a, own)| {
             let mut rest = FxHashMap::<Gaps, BigInt>::default();
             for (&key, ways) in rivals {
-                *rest.entry(key >> 8).or_default() += ways * &self.factorials[a + key as u8 as usize];
+                *rest.entry(key >> 8).or_default() +=
+                    ways * &self.factorials[a + key as u8 as usize];
             }
             self.interleavings(&rest, &own, gaps - 1) / &self.factorials[a]
         });

@@ -104,7 +104,11 @@ pub fn update(standings: &mut Standings, winners: [usize; 4]) -> Result<()> {
 #[doc(alias = "ganhos")]
 pub fn gains(standings: &Standings) -> Vec<Euros> {
     let worth = |won: &[u64; 4]| -> i128 {
-        Prize::ALL.iter().zip(won).map(|(prize, &n)| i128::from(prize.euros()) * i128::from(n)).sum()
+        Prize::ALL
+            .iter()
+            .zip(won)
+            .map(|(prize, &n)| i128::from(prize.euros()) * i128::from(n))
+            .sum()
     };
     let players = standings.0.len() as i128;
     let paid_by_all = worth(&[standings.games(); 4]);

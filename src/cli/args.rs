@@ -1,5 +1,6 @@
 //! The commands. Each keeps its own flags beside its code.
 
+use super::{census_bingo, play_bingo};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
@@ -14,6 +15,24 @@ pub(super) struct Cli {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Play a game
+    #[command(subcommand, after_help = "Example:\n  riffle play bingo --seed 42")]
+    Play(Play),
+    /// Count or compute exact figures for a game
+    #[command(subcommand, after_help = "Example:\n  riffle census bingo")]
+    Census(Census),
     /// List the models, with their flags and faults
     Models,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Play {
+    /// Play a bingo tournament, or one game from Octave files
+    Bingo(play_bingo::Args),
+}
+
+#[derive(Subcommand)]
+pub(super) enum Census {
+    /// Compute the exact odds of bingo's prizes
+    Bingo(census_bingo::Args),
 }

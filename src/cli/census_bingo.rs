@@ -35,7 +35,8 @@ struct Census {
 pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
     let size = Size::new(args.players, args.size)?;
     let odds = Prize::ALL.into_iter().map(|prize| Ok((prize, bingo::draw_odds(size, prize)?)));
-    let census = Census { size, odds: odds.collect::<Result<_>>()?, joint: bingo::joint_odds(size) };
+    let census =
+        Census { size, odds: odds.collect::<Result<_>>()?, joint: bingo::joint_odds(size) };
     if json { say_json(&census.json()) } else { say(census.text(args.fractions)) }?;
     Ok(Exit::Done)
 }

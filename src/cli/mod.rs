@@ -1,6 +1,8 @@
 //! The command line.
 
 mod args;
+mod census_bingo;
+mod play_bingo;
 mod terminal;
 
 use crate::Result;
@@ -18,6 +20,8 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
+        args::Command::Play(args::Play::Bingo(args)) => play_bingo::run(&args, cli.json),
+        args::Command::Census(args::Census::Bingo(args)) => census_bingo::run(&args, cli.json),
         args::Command::Models => Ok(Exit::Done),
     }
 }

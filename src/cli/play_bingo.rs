@@ -179,7 +179,11 @@ fn print_json(series: &Series, args: &Args) -> Result<()> {
         say(format_args!("{lead}{}", game_json(played)))
     })?;
     let totals = totals_json(series, &standings);
-    if args.summary { say_json(&totals) } else { say(format_args!("],{}", &totals.to_string()[1..])) }
+    if args.summary {
+        say_json(&totals)
+    } else {
+        say(format_args!("],{}", &totals.to_string()[1..]))
+    }
 }
 
 fn print_text(series: &Series, args: &Args) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A matrix as it is typed: `[1 2; 3 4]`, `int32([1, 2])'` or `1:8`. Nothing is calculated.
 
-use super::matrix::{Entry, Matrix, Reading, Rows, excerpt, number, range};
+use super::matrix::{Entry, IS_CODE, Matrix, Reading, Rows, excerpt, number, range};
 
 /// Functions that `mat2str` puts around a matrix, and that leave its numbers as they are.
 const CLASSES: [&str; 10] =
@@ -50,11 +50,7 @@ pub(super) fn read<'a>(
 }
 
 pub(super) fn not_plain(line: usize, code: &str) -> String {
-    format!(
-        "line {line}: '{}' is code, and only plain numbers are read; \
-         run it in Octave, then: save -text game.txt M E",
-        excerpt(code.trim())
-    )
+    format!("line {line}: '{}' {IS_CODE}", excerpt(code.trim()))
 }
 
 /// The rows of what stands between the brackets, given line by line.

@@ -8,6 +8,10 @@ use std::fmt;
 /// A value, or what is wrong with the file. The caller adds the file's name.
 pub(super) type Reading<T> = Result<T, String>;
 
+/// How the fault of a variable ends when it is an expression and not a matrix.
+pub(super) const IS_CODE: &str = "is code, and only plain numbers are read; \
+                                  run it in Octave, then: save -text game.txt M E";
+
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
     pub value: f64,
@@ -143,6 +147,10 @@ pub(super) struct Variable {
 }
 
 impl Variable {
+    pub fn is_code(&self) -> bool {
+        self.matrix.as_ref().is_err_and(|fault| fault.ends_with(IS_CODE))
+    }
+
     pub fn has_several_numbers(&self) -> bool {
         self.matrix.as_ref().is_ok_and(|matrix| matrix.entries.len() > 1)
     }

@@ -74,15 +74,17 @@ fn take(found: &mut Vec<Variable>, name: &str, fits: impl Fn(&Matrix) -> bool) -
     let those = |test: &dyn Fn(&Variable) -> bool| -> Vec<usize> {
         (0..found.len()).filter(|&index| test(&found[index])).collect()
     };
-    let named = those(&|variable| variable.name == name);
-    let mut candidates = named.clone();
-    if named.is_empty() {
+    let mut candidates = those(&|variable| variable.name == name);
+    // In a pasted session the code that makes a matrix comes before the numbers that it gave.
+    let first_plain = candidates.iter().position(|&index| !found[index].is_code());
+    candidates.drain(..first_plain.unwrap_or(0));
+    if candidates.is_empty() {
         candidates = those(&|variable| variable.name != other);
         // A title such as `size = 3` must not hide what is wrong with the one matrix.
-        let narrowings: [&dyn Fn(&Variable) -> bool; 2] = [
-            &|variable| variable.name.is_empty() || variable.has_several_numbers(),
-            &|variable| variable.matrix.as_ref().map_or(variable.name.is_empty(), &fits),
-        ];
+        let narrowings: [&dyn Fn(&Variable) -> bool; 2] =
+            [&|variable| variable.name.is_empty() || variable.has_several_numbers(), &|variable| {
+                variable.matrix.as_ref().map_or(variable.name.is_empty(), &fits)
+            }];
         for keep in narrowings {
             if candidates.iter().any(|&index| keep(&found[index])) {
                 candidates.retain(|&index| keep(&found[index]));

@@ -164,7 +164,10 @@ impl<'a> Reader<'a> {
         let is_row = |part: &str| {
             part.split_whitespace().nth(1).is_some() || part.matches(',').nth(1).is_some()
         };
-        if text.contains(';') && text.starts_with(char::is_numeric) && text.split(';').all(|part| part.trim().is_empty() || is_row(part)) {
+        if text.contains(';')
+            && text.starts_with(char::is_numeric)
+            && text.split(';').all(|part| part.trim().is_empty() || is_row(part))
+        {
             text.split(';').for_each(|part| self.cells(line, part));
         } else {
             self.cells(line, text);
@@ -176,7 +179,8 @@ impl<'a> Reader<'a> {
         if cells.iter().all(|cell| cell.is_empty()) {
             return;
         }
-        if let Some(name) = label(cells[0]).filter(|_| cells.len() > 1 && table::is_data(&cells[1..]))
+        if let Some(name) =
+            label(cells[0]).filter(|_| cells.len() > 1 && table::is_data(&cells[1..]))
         {
             self.start(name, line);
             cells = &cells[1..];
@@ -187,9 +191,9 @@ impl<'a> Reader<'a> {
         }
         match self.title.take() {
             // Words between two rows of one length are a spoilt row, not a second matrix.
-            Some((line, title)) if self.table.last_row_length() == Some(cells.len()) => self
-                .table
-                .fail(format!("line {line}: '{}' is not a number", excerpt(title))),
+            Some((line, title)) if self.table.last_row_length() == Some(cells.len()) => {
+                self.table.fail(format!("line {line}: '{}' is not a number", excerpt(title)))
+            }
             Some(_) => self.start("", line),
             None => {}
         }

@@ -141,14 +141,13 @@ impl Section<'_> {
                 "holds several games; pick game e in Octave with: \
                  M = M(:,:,e); E = E(e,:); save -text game.txt M E",
             )),
-            [rows, columns, ..] if !entries.is_empty() && rows.checked_mul(columns) == Some(entries.len()) =>
+            [rows, columns, ..]
+                if !entries.is_empty() && rows.checked_mul(columns) == Some(entries.len()) =>
             {
                 Ok(Matrix { rows: columns, columns: rows, entries }.transposed())
             }
-            _ => Err(self.fault(format_args!(
-                "has the dimensions {shape:?} and {} numbers",
-                entries.len()
-            ))),
+            _ => Err(self
+                .fault(format_args!("has the dimensions {shape:?} and {} numbers", entries.len()))),
         }
     }
 }
