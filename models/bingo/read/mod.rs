@@ -59,7 +59,7 @@ fn variables_in(bytes: &[u8]) -> Reading<Vec<Variable>> {
     // DOS ends a text file with Ctrl-Z.
     let text = text.trim_end_matches('\u{1a}');
     if starts(&[b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT", b"Octave-1-", b"\x89HDF", b"\x1f\x8b"])
-        || text.contains(|c: char| c < ' ' && !c.is_whitespace())
+        || text.contains(|c: char| c < '\t')
     {
         return Err("this is a binary file, not text. Load it in Octave and save it again with: \
                     save -text game.txt M E (in MATLAB: save game.txt M E -ascii)"

@@ -47,7 +47,12 @@ fn unquoted(cell: &str) -> &str {
 pub(super) fn is_data(cells: &[&str]) -> bool {
     let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
     let numbers = cells.iter().filter(|cell| number(cell).is_some()).count();
-    2 * numbers > filled || 2 * numbers == filled && number(cells[0]).is_some()
+    match number(cells[0]) {
+        Some(_) => 2 * numbers >= filled,
+        // As in `Bingo 2024 2025`.
+        None if numbers <= 3 && cells[0].matches(char::is_alphabetic).count() >= 4 => false,
+        None => 2 * numbers > filled,
+    }
 }
 
 /// The first and last column of a heading such as `Columns 14 and 15:`.

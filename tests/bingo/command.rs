@@ -1,0 +1,113 @@
+//! `play bingo` and `census bingo`, through the real binary.
+
+use crate::{case, game_of, json_case};
+use serde_json::{Value, json};
+use std::path::Path;
+use std::process::Command;
+
+/// The exit code, standard output and standard error of `riffle` run in `folder`.
+pub fn run_in(folder: &Path, arguments: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_riffle"));
+    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+pub fn text_in(folder: &Path, arguments: &str) -> String {
+    let (code, output, errors) = run_in(folder, arguments);
+    assert_eq!(code, 0, "{arguments}: {errors}");
+    output
+}
+
+pub fn json_in(folder: &Path, arguments: &str) -> Value {
+    serde_json::from_str(&text_in(folder, &format!("{arguments} --json"))).unwrap()
+}
+
+fn json(arguments: &str) -> Value {
+    json_in(&case("saved"), arguments)
+}
+
+#[test]
+fn show_prints_each_number_then_the_winners_standings_and_gains() {
+    let shown = text_in(&case(""), "play bingo --players 3 --size 2 --games 1 --seed 1 --show");
+    assert_eq!(shown, std::fs::read_to_string(case("show.txt")).unwrap());
+}
+
+#[test]
+fn the_seed_that_is_shown_plays_the_games_again() {
+    let first = json("play bingo");
+    assert_eq!(first["games"].as_array().unwrap().len(), 6);
+    assert_eq!(json(&format!("play bingo --seed {}", first["seed"].as_str().unwrap())), first);
+    let fourth = &first["games"][3];
+    let alone = json(&format!("play bingo --games 1 --seed {}", fourth["seed"].as_str().unwrap()));
+    assert_eq!(&alone["games"][0], fourth);
+    assert_ne!(json("play bingo")["seed"], first["seed"]);
+}
+
+#[test]
+fn a_summary_is_the_same_document_without_its_games() {
+    let command = "play bingo --players 7 --games 200 --seed 5 --shuffle swaps";
+    let mut whole = json(command);
+    whole.as_object_mut().unwrap().remove("games").unwrap();
+    assert_eq!(json(&format!("{command} --summary")), whole);
+}
+
+#[test]
+fn files_play_their_one_game() {
+    let played = json("play bingo --cards text-both.txt --draw text-both.txt");
+    let expected = json_case("saved/expected.json");
+    assert_eq!(game_of(&played["games"][0]), game_of(&expected));
+    assert_eq!(played["games"][0]["result"], expected["result"]);
+    assert_eq!(played["games"][0]["decided_at"], expected["decided_at"]);
+    assert_eq!(played["gains"], json!([0.0, -1.0, 1.0, 0.0, 0.0]));
+}
+
+#[test]
+fn an_export_of_one_game_reads_back_and_never_replaces_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let first = json_in(folder, "play bingo --games 1 --export one.txt");
+    let again = json_in(folder, "play bingo --cards one.txt --draw one.txt");
+    assert_eq!(game_of(&again["games"][0]), game_of(&first["games"][0]));
+    let (code, _, error) =
+        run_in(folder, "play bingo --cards one.txt --draw one.txt --export ./one.txt");
+    assert!(code == 2 && error.contains("would overwrite"), "{error}");
+    text_in(folder, "play bingo --export six.txt");
+    let (code, _, error) = run_in(folder, "play bingo --cards six.txt --draw six.txt");
+    assert!(code == 2 && error.contains("M holds several games"), "{error}");
+}
+
+#[test]
+fn bad_usage_exits_2_and_names_its_cause() {
+    for (arguments, cause) in [
+        ("play bingo --players 0", "at least 1 player"),
+        ("play bingo --size 0", "at least 1"),
+        ("play bingo --games 0", "--games"),
+        ("play bingo --players 400001 --size 5", "limit of 10,000,000 numbers"),
+        ("play bingo --games 1000000 --export big.txt", "222,222 games"),
+        ("play bingo --players 1000 --show", "limit of 2,500 numbers"),
+        ("play bingo --show --json", "--json"),
+        ("play bingo --cards csv-M.csv", "--draw"),
+        ("play bingo --cards csv-M.csv --draw none.csv", "cannot read none.csv"),
+        ("play bingo --cards csv-M.csv --draw csv-E.csv --players 4", "--players 4 does not fit"),
+        ("play bingo --cards csv-E.csv --draw csv-M.csv", "csv-M.csv: line 1: the draw must be"),
+        ("census bingo --players 201 --size 5", "limit of 5,000 numbers"),
+    ] {
+        let (code, output, error) = run_in(&case("saved"), arguments);
+        assert!(code == 2 && output.is_empty() && error.contains(cause), "{arguments}: {error}");
+    }
+}
+
+#[test]
+fn the_census_gives_fractions_and_decimals() {
+    let census = json("census bingo --players 2 --size 2");
+    assert_eq!(census["mean_draw"]["card"], 6.4);
+    assert_eq!(census["mean_draw_exact"]["row"], "128/35");
+    assert_eq!(census["all_four"]["exact"], "3/7");
+    assert_eq!(
+        census["distribution"]["card"][3],
+        json!({"draw": 7, "chance": 4.0 / 7.0, "exact": "4/7"})
+    );
+    let text = text_in(&case(""), "census bingo --players 2 --size 2 --fractions");
+    assert!(text.contains("3.657143  128/35") && text.contains("7  0.5714285714  4/7"), "{text}");
+}
