@@ -1,10 +1,14 @@
 //! Quadra: players in a ring pass cards over bounded piles until one holds four of a kind.
 
+mod census;
 mod deal;
 mod forecast;
 mod rules;
 mod strategy;
 
+#[cfg(feature = "cli")]
+pub(crate) use census::Progress;
+pub use census::{Census, CensusPlan, Count};
 pub use deal::{Card, Deal};
 pub use forecast::{Forecast, forecast};
 pub use rules::{Size, Variant, seat_name};

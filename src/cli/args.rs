@@ -1,6 +1,6 @@
 //! The commands. Each keeps its own flags beside its code.
 
-use super::{census_bingo, play_bingo};
+use super::{census_bingo, census_quadra, merge, play_bingo};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
@@ -19,8 +19,13 @@ pub(super) enum Command {
     #[command(subcommand, after_help = "Example:\n  riffle play bingo --seed 42")]
     Play(Play),
     /// Count or compute exact figures for a game
-    #[command(subcommand, after_help = "Example:\n  riffle census bingo")]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  riffle census quadra --variant five\n  riffle census bingo"
+    )]
     Census(Census),
+    /// Join the shards of a census or a hunt into the unsharded result
+    Merge(merge::Args),
     /// List the models, with their flags and faults
     Models,
 }
@@ -33,6 +38,8 @@ pub(super) enum Play {
 
 #[derive(Subcommand)]
 pub(super) enum Census {
+    /// Play every deal of quadra, and count the endless ones
+    Quadra(census_quadra::Args),
     /// Compute the exact odds of bingo's prizes
     Bingo(census_bingo::Args),
 }

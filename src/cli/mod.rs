@@ -2,6 +2,9 @@
 
 mod args;
 mod census_bingo;
+mod census_checkpoint;
+mod census_quadra;
+mod merge;
 mod play_bingo;
 mod terminal;
 
@@ -22,6 +25,8 @@ fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
         args::Command::Play(args::Play::Bingo(args)) => play_bingo::run(&args, cli.json),
         args::Command::Census(args::Census::Bingo(args)) => census_bingo::run(&args, cli.json),
+        args::Command::Census(args::Census::Quadra(args)) => census_quadra::run(&args, cli.json),
+        args::Command::Merge(args) => merge::run(&args, cli.json),
         args::Command::Models => Ok(Exit::Done),
     }
 }

@@ -53,6 +53,10 @@ pub(crate) fn say_json(document: &impl Serialize) -> Result<()> {
     say(serde_json::to_string(document).expect("our documents have only text keys"))
 }
 
+pub(crate) fn note(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
 pub(crate) fn warn(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{UNSURE}warning:{UNSURE:#} {text}");
 }

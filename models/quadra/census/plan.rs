@@ -1,0 +1,131 @@
+//! Preparing a census, and running it on all cores.
+
+use super::automaton::Automaton;
+use super::blocks::Blocks;
+use super::lanes::Lanes;
+use super::likeness::Likeness;
+use super::openings::Openings;
+use super::result::{Census, Question};
+use super::rounds::Rounds;
+use super::tally::{Tally, deck_orders};
+use super::worker::Worker;
+use crate::models::quadra::{Size, Strategy, Variant};
+use crate::{Result, Shard};
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc;
+use std::thread;
+
+/// The tables of one strategy at one table, ready to play every deal.
+///
+/// ```
+/// use riffle::Shard;
+/// use riffle::models::quadra::{CensusPlan, Greedy, Size, Variant};
+///
+/// let size = Size::new(2, Some(3), 4, 2)?;
+/// let census = CensusPlan::new(size, Variant::Five, &Greedy)?.count(Shard::WHOLE);
+/// assert_eq!((census.total().deals, census.endless().deals), (729, 27));
+/// assert_eq!(census.longest(), Some(5));
+/// # Ok::<(), riffle::Error>(())
+/// ```
+pub struct CensusPlan {
+    pub(super) rounds: Rounds,
+    pub(super) openings: Openings,
+    pub(super) blocks: Blocks,
+    pub(super) horizon: Option<usize>,
+    pub(super) lanes: Lanes,
+    question: Question,
+    jobs: NonZeroUsize,
+}
+
+/// A census of the first `done` pieces of a shard, from which it can go on.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Progress {
+    pub done: u64,
+    pub pieces: u64,
+    pub so_far: Census,
+}
+
+impl CensusPlan {
+    /// Runs `strategy` on every hand and memory that it can reach, and checks its symmetries.
+    ///
+    /// It fails if the table or the strategy's memory is too large, or if the strategy is caught
+    /// giving two answers or an index outside the hand.
+    pub fn new(size: Size, variant: Variant, strategy: &dyn Strategy) -> Result<Self> {
+        deck_orders(size)?;
+        let automaton = Automaton::derive(size, variant, strategy, Rounds::room(size)?)?;
+        let likeness = Likeness::check(&automaton);
+        let rounds = Rounds::tabulate(&automaton);
+        let openings = Openings::play(&automaton, &rounds, &likeness);
+        let (strategy, fingerprint) = (strategy.name().to_owned(), automaton.fingerprint());
+        Ok(Self {
+            blocks: Blocks::list(size, &openings.shares, likeness.rotates)?,
+            rounds,
+            openings,
+            horizon: likeness.horizon,
+            lanes: Lanes::widest(),
+            question: Question { size, variant, strategy, fingerprint },
+            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+        })
+    }
+
+    /// Uses this many threads, not one for each core. The result is the same.
+    pub fn jobs(self, jobs: NonZeroUsize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Uses no vector instructions, even where the processor has them. The result is the same.
+    pub fn portable(self) -> Self {
+        Self { lanes: Lanes::PORTABLE, ..self }
+    }
+
+    /// Plays every deal of `shard`.
+    pub fn count(&self, shard: Shard) -> Census {
+        let mut progress = self.start(shard);
+        self.resume(&mut progress, |_| ControlFlow::Continue(()));
+        progress.so_far
+    }
+
+    pub(crate) fn start(&self, shard: Shard) -> Progress {
+        let so_far = Census { question: self.question.clone(), shard, tally: Tally::default() };
+        Progress { done: 0, pieces: shard.share_of(self.blocks.pieces()), so_far }
+    }
+
+    /// Goes on until the shard is done or `watch`, which is called after each piece, breaks.
+    pub(crate) fn resume(
+        &self,
+        progress: &mut Progress,
+        mut watch: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) {
+        let (shard, pieces) = (progress.so_far.shard, progress.pieces);
+        let next = &AtomicU64::new(progress.done);
+        let work = move |results: mpsc::Sender<(u64, Tally)>| {
+            let mut worker = Worker::new(self);
+            while let index = next.fetch_add(1, Relaxed)
+                && index < pieces
+                && results.send((index, worker.count(shard.piece(index)))).is_ok()
+            {}
+        };
+        thread::scope(|scope| {
+            let (sender, results) = mpsc::channel();
+            let jobs = self.jobs.get().min((pieces - progress.done) as usize);
+            for sender in std::iter::repeat_n(sender, jobs) {
+                scope.spawn(move || work(sender));
+            }
+            // Pieces are added in order, so that one number says which are done.
+            let mut early = BTreeMap::new();
+            for (index, tally) in results {
+                early.insert(index, tally);
+                while let Some(tally) = early.remove(&progress.done) {
+                    progress.so_far.tally.add(&tally);
+                    progress.done += 1;
+                    if watch(progress).is_break() {
+                        return;
+                    }
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,215 @@
+//! The result of a census, its JSON form, and the merging of shards.
+
+use super::tally::{Count, Examples, Tally, deck_orders};
+use crate::models::quadra::{Deal, Size, Variant};
+use crate::shard::{Part, check_complete};
+use crate::{Error, Result, Shard};
+use num_integer::Integer;
+use serde::{Deserialize, Serialize};
+
+/// Changes with the keys, and with the way that deals are shared between shards.
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Question {
+    pub size: Size,
+    pub variant: Variant,
+    pub strategy: String,
+    pub fingerprint: String,
+}
+
+/// How every deal of a table ends, or every deal of one shard.
+///
+/// A deal's *length* is the fewest moves with which any player can hold a set. It is *endless* if
+/// nobody ever can. With serde, this is the document of `riffle census quadra --json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Document", into = "Document")]
+pub struct Census {
+    pub(crate) question: Question,
+    pub(crate) shard: Shard,
+    pub(super) tally: Tally,
+}
+
+impl Census {
+    /// The value of the key `format` in the JSON form.
+    pub(crate) const FORMAT: &str = "riffle-census-quadra";
+
+    /// All the deals that were played.
+    pub fn total(&self) -> Count {
+        self.tally.lengths.values().copied().chain([self.endless()]).sum()
+    }
+
+    /// The deals in which the cards circle for ever.
+    pub fn endless(&self) -> Count {
+        self.tally.endless
+    }
+
+    /// The chance that a shuffled deck gives one of those, as a numerator and a denominator in
+    /// lowest terms. The chances of all shards add up to that of the whole.
+    pub fn endless_chance(&self) -> (u64, u64) {
+        let (endless, all) = (self.endless().orders, self.deck_orders());
+        let common = endless.gcd(&all);
+        (endless / common, all / common)
+    }
+
+    /// Each length that occurs, shortest first, with its deals.
+    pub fn lengths(&self) -> impl Iterator<Item = (u64, Count)> {
+        self.tally.lengths.iter().map(|(&length, &count)| (length, count))
+    }
+
+    /// The greatest length, if any deal ends.
+    pub fn longest(&self) -> Option<u64> {
+        self.tally.longest()
+    }
+
+    /// The expected length of a shuffled deal that ends, if any does.
+    pub fn mean_length(&self) -> Option<f64> {
+        let moves = |(length, count): (u64, Count)| u128::from(length) * u128::from(count.orders);
+        let ending = self.total().orders - self.endless().orders;
+        (ending > 0).then(|| self.lengths().map(moves).sum::<u128>() as f64 / ending as f64)
+    }
+
+    /// Up to three endless deals.
+    pub fn endless_examples(&self) -> Vec<Deal> {
+        self.tally.examples.endless.iter().flat_map(|text| text.parse()).collect()
+    }
+
+    /// Up to three deals of the greatest length.
+    pub fn longest_examples(&self) -> Vec<Deal> {
+        self.tally.examples.longest.iter().flat_map(|text| text.parse()).collect()
+    }
+
+    /// Joins shards into exactly the unsharded result. Each comes with a name for the error to use
+    /// if any is missing, doubled or from another census.
+    pub fn merge(shards: &[(String, Census)]) -> Result<Census> {
+        let part = |(source, census): &(String, Census)| {
+            let job = serde_json::json!(Settings::from(&census.question));
+            Part { source: source.clone(), shard: census.shard, job }
+        };
+        check_complete(&shards.iter().map(part).collect::<Vec<_>>())?;
+        let question = shards[0].1.question.clone();
+        let mut whole = Census { question, shard: Shard::WHOLE, tally: Tally::default() };
+        let all = whole.deck_orders();
+        let found: u128 = shards.iter().map(|(_, shard)| u128::from(shard.total().orders)).sum();
+        if found != u128::from(all) {
+            return Err(Error::input(format!(
+                "mismatched shards: they cover {found} orders of the deck, which has {all}; \
+                 one of them is unfinished or was changed"
+            )));
+        }
+        shards.iter().for_each(|(_, shard)| whole.tally.add(&shard.tally));
+        Ok(whole)
+    }
+
+    pub(crate) fn deck_orders(&self) -> u64 {
+        deck_orders(self.question.size).expect("a census checks its size when made or read")
+    }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Settings {
+    players: usize,
+    ranks: usize,
+    copies: usize,
+    pile: usize,
+    variant: String,
+    strategy: String,
+    fingerprint: String,
+}
+
+impl From<&Question> for Settings {
+    fn from(Question { size, variant, strategy, fingerprint }: &Question) -> Self {
+        Self {
+            players: size.players(),
+            ranks: size.ranks(),
+            copies: size.copies(),
+            pile: size.pile(),
+            variant: variant.to_string(),
+            strategy: strategy.clone(),
+            fingerprint: fingerprint.clone(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Length {
+    length: u64,
+    #[serde(flatten)]
+    count: Count,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    format: String,
+    version: u32,
+    #[serde(flatten)]
+    settings: Settings,
+    #[serde(default, skip_serializing_if = "Shard::is_whole")]
+    shard: Shard,
+    #[serde(flatten)]
+    total: Count,
+    endless: u64,
+    endless_orders: u64,
+    p_endless: f64,
+    p_endless_fraction: String,
+    longest: Option<u64>,
+    mean_length: Option<f64>,
+    lengths: Vec<Length>,
+    examples: Examples,
+}
+
+impl From<Census> for Document {
+    fn from(census: Census) -> Self {
+        let (numerator, denominator) = census.endless_chance();
+        Self {
+            format: Census::FORMAT.to_owned(),
+            version: VERSION,
+            settings: Settings::from(&census.question),
+            shard: census.shard,
+            total: census.total(),
+            endless: census.endless().deals,
+            endless_orders: census.endless().orders,
+            p_endless: numerator as f64 / denominator as f64,
+            p_endless_fraction: format!("{numerator}/{denominator}"),
+            longest: census.longest(),
+            mean_length: census.mean_length(),
+            lengths: census.lengths().map(|(length, count)| Length { length, count }).collect(),
+            examples: census.tally.examples,
+        }
+    }
+}
+
+impl TryFrom<Document> for Census {
+    type Error = Error;
+
+    fn try_from(document: Document) -> Result<Self> {
+        let Document { format, version, settings, shard, total, lengths, examples, .. } = document;
+        if (format.as_str(), version) != (Census::FORMAT, VERSION) {
+            return Err(Error::input(format!(
+                "it is {format} version {version}, and this riffle reads {} version {VERSION}",
+                Census::FORMAT
+            )));
+        }
+        let Settings { players, ranks, copies, pile, variant, strategy, fingerprint } = settings;
+        let size = Size::new(players, Some(ranks), copies, pile)?;
+        for example in examples.endless.iter().chain(&examples.longest) {
+            example.parse::<Deal>()?;
+        }
+        let tally = Tally {
+            lengths: lengths.into_iter().map(|row| (row.length, row.count)).collect(),
+            endless: Count { deals: document.endless, orders: document.endless_orders },
+            examples,
+        };
+        let adds_up = |field: fn(&Count) -> u64| {
+            let mut counts = tally.lengths.values().chain([&tally.endless]).map(field);
+            counts.try_fold(0, u64::checked_add) == Some(field(&total))
+        };
+        let possible = total.deals <= total.orders && total.orders <= deck_orders(size)?;
+        let longest_agrees = tally.longest() == document.longest;
+        if !(possible && longest_agrees && adds_up(|it| it.deals) && adds_up(|it| it.orders)) {
+            return Err(Error::input("its counts do not add up, so it is damaged or was changed"));
+        }
+        let question = Question { size, variant: variant.parse()?, strategy, fingerprint };
+        Ok(Self { question, shard, tally })
+    }
+}

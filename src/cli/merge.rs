@@ -1,0 +1,60 @@
+//! `riffle merge`.
+
+use super::census_quadra;
+use super::terminal::Exit;
+use crate::models::quadra::Census;
+use crate::{Error, Result, files};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+const LIMIT_MIB: u64 = 16;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  riffle census quadra --variant five --shard 1/2 --json > 1.json
+  riffle census quadra --variant five --shard 2/2 --json > 2.json
+  riffle merge 1.json 2.json")]
+pub(super) struct Args {
+    /// What each shard printed with --json, in any order; a file may hold several
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+/// A shard's document, and where it came from.
+type Found<T> = (String, T);
+
+pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
+    let mut documents = Vec::new();
+    for path in &args.files {
+        documents.extend(read(path)?);
+    }
+    census_quadra::show(&Census::merge(&parse(documents)?)?, json)?;
+    Ok(Exit::Done)
+}
+
+fn read(path: &Path) -> Result<Vec<Found<Value>>> {
+    let (text, name) = (files::read_text(path, LIMIT_MIB)?, path.display());
+    let refuse = |cause: &str| Error::input(format!("{name} {cause}"));
+    let documents: Vec<Value> = serde_json::Deserializer::from_str(&text)
+        .into_iter()
+        .collect::<Result<_, _>>()
+        .map_err(|cause| refuse(&format!("is not JSON ({cause}); run each shard with --json")))?;
+    if documents.is_empty() {
+        return Err(refuse("is empty: its shard did not finish, so run that one again"));
+    }
+    if !documents.iter().all(|document| document["format"] == Census::FORMAT) {
+        return Err(refuse("is not the result of `census quadra` or `hunt`"));
+    }
+    let several = documents.len() > 1;
+    let source = |at| if several { format!("{name} (result {at})") } else { name.to_string() };
+    Ok((1..).map(source).zip(documents).collect())
+}
+
+fn parse<T: DeserializeOwned>(documents: Vec<Found<Value>>) -> Result<Vec<Found<T>>> {
+    let parse = |(source, document)| match serde_json::from_value(document) {
+        Ok(shard) => Ok((source, shard)),
+        Err(cause) => Err(Error::input(format!("cannot merge {source}: {cause}"))),
+    };
+    documents.into_iter().map(parse).collect()
+}

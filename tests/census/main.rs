@@ -1,0 +1,4 @@
+//! The census of quadra's deals, its shards and its checkpoints.
+
+mod command;
+mod exact;
