@@ -8,8 +8,11 @@ use crate::models::quadra::Size;
 use crate::text::grouped;
 use crate::{Random, Result};
 use rustc_hash::FxHashMap;
+use std::ops::ControlFlow;
 
 const MAX_PIECES: usize = 1 << 24;
+
+type Visit<'a> = dyn FnMut(&[u32], usize) -> ControlFlow<()> + 'a;
 
 /// A multiset of ranks, as counters of six bits. The size of a census keeps ranks below 21.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,24 +68,28 @@ impl Blocks {
     }
 
     /// Calls `visit` with the shares of each block, and the number of rotations it stands for.
-    pub fn visit(&self, piece: u64, visit: &mut impl FnMut(&[u32], usize)) {
+    pub fn visit(&self, piece: u64, visit: &mut Visit) -> ControlFlow<()> {
         let mut block = self.pieces[piece as usize].to_vec();
         let take = |rest: Ranks, &share: &u32| rest.without(self.shares[share as usize]);
         let rest = block.iter().try_fold(Ranks::deck(self.size), take);
-        self.complete(&mut block, rest.expect("a piece fits the deck"), visit);
+        self.complete(&mut block, rest.expect("a piece fits the deck"), visit)
     }
 
-    fn complete(&self, block: &mut Vec<u32>, rest: Ranks, visit: &mut impl FnMut(&[u32], usize)) {
-        let mut choose = |block: &mut Vec<u32>, share, rest| {
-            block.push(share);
-            self.complete(block, rest, visit);
-            block.pop();
-        };
-        match self.size.players() - block.len() {
-            0 => self.rotations(block).into_iter().for_each(|rotations| visit(block, rotations)),
-            1 => choose(block, self.numbers[&rest], Ranks(0)),
-            _ => self.choices(block[0], rest).for_each(|(share, rest)| choose(block, share, rest)),
+    fn complete(&self, block: &mut Vec<u32>, rest: Ranks, visit: &mut Visit) -> ControlFlow<()> {
+        let (first, free_seats) = (block[0], self.size.players() - block.len());
+        if free_seats == 0 {
+            return self.rotations(block).into_iter().try_for_each(|turns| visit(block, turns));
         }
+        let mut choose = |(share, rest)| {
+            block.push(share);
+            let flow = self.complete(block, rest, visit);
+            block.pop();
+            flow
+        };
+        if free_seats == 1 {
+            return choose((self.numbers[&rest], Ranks(0)));
+        }
+        self.choices(first, rest).try_for_each(choose)
     }
 
     /// The shares that fit in `rest`, each with what it leaves. The least rotation of a block starts

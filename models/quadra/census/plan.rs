@@ -14,9 +14,12 @@ use crate::{Result, Shard};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
+
+const WATCH_EVERY: Duration = Duration::from_millis(200);
 
 /// The tables of one strategy at one table, ready to play every deal.
 ///
@@ -93,19 +96,20 @@ impl CensusPlan {
         Progress { done: 0, pieces: shard.share_of(self.blocks.pieces()), so_far }
     }
 
-    /// Goes on until the shard is done or `watch`, which is called after each piece, breaks.
+    /// Goes on until the shard is done or `watch`, which is called often, breaks.
     pub(crate) fn resume(
         &self,
         progress: &mut Progress,
         mut watch: impl FnMut(&Progress) -> ControlFlow<()>,
     ) {
         let (shard, pieces) = (progress.so_far.shard, progress.pieces);
-        let next = &AtomicU64::new(progress.done);
+        let (next, unwanted) = (&AtomicU64::new(progress.done), &AtomicBool::new(false));
         let work = move |results: mpsc::Sender<(u64, Tally)>| {
             let mut worker = Worker::new(self);
             while let index = next.fetch_add(1, Relaxed)
                 && index < pieces
-                && results.send((index, worker.count(shard.piece(index)))).is_ok()
+                && let Some(tally) = worker.count(shard.piece(index), unwanted)
+                && results.send((index, tally)).is_ok()
             {}
         };
         thread::scope(|scope| {
@@ -116,14 +120,20 @@ impl CensusPlan {
             }
             // Pieces are added in order, so that one number says which are done.
             let mut early = BTreeMap::new();
-            for (index, tally) in results {
-                early.insert(index, tally);
-                while let Some(tally) = early.remove(&progress.done) {
+            loop {
+                if !early.contains_key(&progress.done) {
+                    match results.recv_timeout(WATCH_EVERY) {
+                        Ok(result) => early.extend([result]),
+                        Err(RecvTimeoutError::Timeout) => {}
+                        Err(RecvTimeoutError::Disconnected) => return,
+                    }
+                }
+                if let Some(tally) = early.remove(&progress.done) {
                     progress.so_far.tally.add(&tally);
                     progress.done += 1;
-                    if watch(progress).is_break() {
-                        return;
-                    }
+                }
+                if watch(progress).is_break() {
+                    return unwanted.store(true, Relaxed);
                 }
             }
         });

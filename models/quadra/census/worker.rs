@@ -6,6 +6,8 @@ use super::openings::Opening;
 use super::plan::CensusPlan;
 use super::tally::{Findings, Tally};
 use crate::models::quadra::Deal;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(super) struct Worker<'a> {
     plan: &'a CensusPlan,
@@ -24,14 +26,19 @@ impl<'a> Worker<'a> {
         Self { plan, merged: batch(), runs: Vec::new(), single: batch(), findings: <_>::default() }
     }
 
-    pub fn count(&mut self, piece: u64) -> Tally {
+    /// Gives up once `unwanted` is set, since with many seats a piece can take hours.
+    pub fn count(&mut self, piece: u64, unwanted: &AtomicBool) -> Option<Tally> {
         let CensusPlan { rounds, openings, blocks, .. } = self.plan;
         let mut tails = Batch::new(rounds.size.players());
-        blocks.visit(piece, &mut |shares, rotations| self.add_block(shares, rotations, &mut tails));
+        let mut add = |shares: &[u32], rotations| {
+            self.add_block(shares, rotations, &mut tails);
+            if unwanted.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        blocks.visit(piece, &mut add).continue_value()?;
         self.play_merged();
         self.play_single();
         let deal = |cells: &[u32]| Deal::from_ranks(rounds.size, &openings.ranks(cells, rounds));
-        std::mem::take(&mut self.findings).into_tally(deal)
+        Some(std::mem::take(&mut self.findings).into_tally(deal))
     }
 
     fn add_block(&mut self, shares: &[u32], rotations: usize, tails: &mut Batch) {
