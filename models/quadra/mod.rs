@@ -6,9 +6,9 @@ mod forecast;
 mod rules;
 mod strategy;
 
-#[cfg(feature = "cli")]
-pub(crate) use census::Progress;
 pub use census::{Census, CensusPlan, Count};
+#[cfg(feature = "cli")]
+pub(crate) use census::{Progress, check_stored_censuses, stored_censuses};
 pub use deal::{Card, Deal};
 pub use forecast::{Forecast, forecast};
 pub use rules::{Size, Variant, seat_name};

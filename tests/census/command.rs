@@ -141,9 +141,13 @@ fn a_stopped_census_is_no_result_and_goes_on_to_the_same_one() {
     let folder = Folder::new();
     let line = format!("{SMALL} --shard 2/3 --json");
     let whole = folder.text(&line);
-    for done in 1..=3 {
-        folder.fails(&format!("{line} --timeout 0"), 3, &format!("stopped after {done} of"));
-    }
+    // Each run adds at most one piece.
+    let reaches_three = |_| {
+        let output = folder.run(&format!("{line} --timeout 0"));
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(3), 0));
+        String::from_utf8_lossy(&output.stderr).contains("stopped after 3 of")
+    };
+    assert!((0..100).any(reaches_three));
     assert_eq!(folder.files(), 1);
     let resumed = folder.run(&line);
     assert!(String::from_utf8_lossy(&resumed.stderr).contains("after 3 of"));
@@ -180,4 +184,34 @@ fn bad_flags_are_named() {
     ] {
         folder.fails(&format!("census quadra --variant five {flags}"), 2, cause);
     }
+}
+
+#[test]
+fn a_census_stops_in_the_middle_of_a_long_piece() {
+    let line =
+        "census quadra --variant five --players 9 --copies 1 --pile 1 --shard 2/2 --timeout 0";
+    Folder::new().fails(line, 3, "stopped after 0 of");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_recipe_for_gnu_parallel_gives_the_unsharded_result() {
+    if Command::new("parallel").arg("--version").output().is_err() {
+        return eprintln!("skipped: GNU parallel is not installed");
+    }
+    let folder = Folder::new();
+    let programs = std::path::Path::new(env!("CARGO_BIN_EXE_riffle")).parent().unwrap();
+    let recipe = |line: &str| {
+        Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/parallel.sh"))
+            .args(["my shards", "3"].into_iter().chain(line.split(' ')))
+            .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
+            .current_dir(&folder.0)
+            .output()
+            .unwrap()
+    };
+    let whole = folder.text(&format!("{TINY} --json"));
+    assert_eq!(String::from_utf8_lossy(&recipe(TINY).stdout), whole);
+    folder.write("my shards/shards.json", folder.text(&format!("{TINY} --shard 2/3 --json")));
+    assert_eq!(String::from_utf8_lossy(&recipe(TINY).stdout), whole);
+    assert_eq!(recipe(SMALL).status.code(), Some(2));
 }

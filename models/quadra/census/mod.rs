@@ -21,6 +21,8 @@ mod openings;
 mod plan;
 mod result;
 mod rounds;
+#[cfg(feature = "cli")]
+mod stored;
 mod tally;
 mod worker;
 
@@ -28,6 +30,8 @@ pub use plan::CensusPlan;
 #[cfg(feature = "cli")]
 pub(crate) use plan::Progress;
 pub use result::Census;
+#[cfg(feature = "cli")]
+pub(crate) use stored::{check_stored_censuses, stored_censuses};
 pub use tally::Count;
 
 fn too_large(cause: impl std::fmt::Display) -> crate::Error {
