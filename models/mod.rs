@@ -2,3 +2,10 @@
 
 pub mod bingo;
 pub mod quadra;
+
+use crate::Recipe;
+
+/// The recipe of every model here.
+pub fn all() -> Vec<Recipe> {
+    vec![quadra::recipe()]
+}

@@ -41,6 +41,14 @@ impl Shard {
         total.saturating_sub(u64::from(self.number - 1)).div_ceil(u64::from(self.count))
     }
 
+    /// This shard's part of `0..total` as one stretch, for a job that stops at its first find.
+    #[cfg(feature = "cli")]
+    pub(crate) fn stretch(self, total: u64) -> std::ops::Range<u64> {
+        let end_of =
+            |number: u32| (u128::from(total) * u128::from(number) / u128::from(self.count)) as u64;
+        end_of(self.number - 1)..end_of(self.number)
+    }
+
     /// The index in the whole job of this shard's piece `index`. Both count from 0.
     pub(crate) fn piece(self, index: u64) -> u64 {
         index * u64::from(self.count) + u64::from(self.number - 1)

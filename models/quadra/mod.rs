@@ -1,16 +1,30 @@
 //! Quadra: players in a ring pass cards over bounded piles until one holds four of a kind.
 
+mod cards;
 mod census;
 mod deal;
+#[cfg(feature = "cli")]
+mod ending;
+mod faults;
 mod forecast;
+mod game;
+mod player;
+#[cfg(feature = "cli")]
+pub(crate) mod proof;
+pub(crate) mod recipe;
 mod rules;
+#[cfg(feature = "cli")]
+pub(crate) mod series;
 mod strategy;
+mod table;
 
 pub use census::{Census, CensusPlan, Count};
 #[cfg(feature = "cli")]
 pub(crate) use census::{Progress, check_stored_censuses, stored_censuses};
 pub use deal::{Card, Deal};
 pub use forecast::{Forecast, forecast};
+pub use game::{Outcome, model};
+pub use recipe::recipe;
 pub use rules::{Size, Variant, seat_name};
 pub(crate) use strategy::strategy_named;
 pub use strategy::{Greedy, Patient, Strategy};

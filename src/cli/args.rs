@@ -1,10 +1,15 @@
 //! The commands. Each keeps its own flags beside its code.
 
-use super::{census_bingo, census_quadra, merge, play_bingo};
+use super::{census_bingo, census_quadra, hunt, merge, play_bingo, play_quadra, replay, verify};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
-#[command(name = "riffle", version, about)]
+#[command(
+    name = "riffle",
+    version,
+    about,
+    after_help = "Examples:\n  riffle play quadra\n  riffle verify quadra"
+)]
 pub(super) struct Cli {
     /// Print one JSON document, and nothing else, on standard output
     #[arg(long, global = true)]
@@ -18,6 +23,12 @@ pub(super) enum Command {
     /// Play a game
     #[command(subcommand, after_help = "Example:\n  riffle play bingo --seed 42")]
     Play(Play),
+    /// Check every schedule of a model
+    Verify(verify::Args),
+    /// Look for a failure in many random runs, and shrink it
+    Hunt(hunt::Args),
+    /// Execute a trace again, and tell it as a story
+    Replay(replay::Args),
     /// Count or compute exact figures for a game
     #[command(
         subcommand,
@@ -27,11 +38,22 @@ pub(super) enum Command {
     /// Join the shards of a census or a hunt into the unsharded result
     Merge(merge::Args),
     /// List the models, with their flags and faults
+    #[command(after_help = "Example:\n  riffle models")]
     Models,
+    /// Print the completion script of a shell
+    #[command(
+        after_help = "Example:\n  riffle completions bash > ~/.local/share/bash-completion/completions/riffle"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
 pub(super) enum Play {
+    /// Play matches of quadra, on real threads or from a seed
+    Quadra(play_quadra::Args),
     /// Play a bingo tournament, or one game from Octave files
     Bingo(play_bingo::Args),
 }

@@ -1,0 +1,127 @@
+//! Whether a strategy ends on every deal: the premises of the argument, or a deal that refutes it.
+//!
+//! Suppose that nobody ever claims. With no deadlock and no starvation, everybody moves for ever.
+//! If from some move on each player discards the oldest card that is not of its seat's rank, then
+//! a card of that rank never leaves the hand, and any other leaves within a hand's worth of moves.
+//! The piles keep their order, so each card of rank 1 comes round to Ana and stays: she has a set.
+
+use super::{Deal, Forecast, Patient, Size, Strategy, Variant, forecast};
+use crate::random::nth_seed;
+use std::collections::BTreeSet;
+
+const MOST_CASES: u64 = 200_000_000;
+/// A strategy without an endless deal among these is not called wrong, nor right.
+pub(super) const DEALS_TRIED: u64 = 100_000;
+
+/// Runs the real strategy on every hand, at every seat, with every memory that it can have.
+/// Gives the number of cases, or why the argument does not apply.
+pub(super) fn check_premises(
+    size: Size,
+    variant: Variant,
+    strategy: &dyn Strategy,
+) -> Result<u64, String> {
+    let length = size.copies() + usize::from(variant == Variant::Five);
+    let rounds = u64::from(Patient::GREEDY_MOVES + 1) * size.players() as u64;
+    if (size.ranks() as u64)
+        .checked_pow(length as u32)
+        .is_none_or(|hands| hands.saturating_mul(rounds) > MOST_CASES)
+    {
+        return Err("this table has too many hands to try them all".to_owned());
+    }
+    let mut cases = 0;
+    for seat in 0..size.players() {
+        let (mut memories, mut settled) = (BTreeSet::from([0]), BTreeSet::new());
+        for moves in 0.. {
+            let must_collect = moves >= Patient::GREEDY_MOVES;
+            if must_collect {
+                memories.retain(|&memory| settled.insert(memory));
+            }
+            if memories.is_empty() {
+                break;
+            }
+            for memory in std::mem::take(&mut memories) {
+                each_hand(size, length, |hand| {
+                    let mut after = memory;
+                    let chosen = strategy.discard(seat, hand, &mut after);
+                    memories.insert(after);
+                    cases += 1;
+                    let oldest_other = hand.iter().position(|&rank| usize::from(rank) != seat + 1);
+                    match chosen < hand.len() && (!must_collect || Some(chosen) == oldest_other) {
+                        _ if cases > 2 * MOST_CASES => {
+                            Err("the strategy has too many memories".to_owned())
+                        }
+                        true => Ok(()),
+                        false => Err(format!(
+                            "at seat {seat}, with the ranks {hand:?}, it does not pass on its oldest other card"
+                        )),
+                    }
+                })?;
+            }
+        }
+    }
+    Ok(cases)
+}
+
+/// Every sequence of ranks that a player may have to discard from.
+fn each_hand(
+    size: Size,
+    length: usize,
+    mut each: impl FnMut(&[u8]) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut hand = vec![1; length];
+    loop {
+        // One rank alone is a set, which is claimed, or more copies than the deck has.
+        if hand.iter().any(|&rank| rank != hand[0]) {
+            each(&hand)?;
+        }
+        let Some(place) = hand.iter().position(|&rank| usize::from(rank) < size.ranks()) else {
+            return Ok(());
+        };
+        hand[..place].fill(1);
+        hand[place] += 1;
+    }
+}
+
+/// Among the first few endless deals of a fixed series, the one with the shortest story.
+pub(super) fn find_endless_deal(
+    size: Size,
+    variant: Variant,
+    strategy: &dyn Strategy,
+    mut go_on: impl FnMut() -> bool,
+) -> Option<Deal> {
+    let deals = (0..DEALS_TRIED)
+        .take_while(|_| go_on())
+        .map(|index| Deal::from_seed(size, nth_seed(0, index)));
+    let endless = deals.filter_map(|deal| match forecast(&deal, variant, strategy) {
+        Forecast::Endless { after, period } => Some((after + period, deal)),
+        Forecast::Ends { .. } => None,
+    });
+    endless.take(8).min_by_key(|&(length, _)| length).map(|(_, deal)| deal)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Greedy;
+    use super::*;
+
+    struct NewestFirst;
+
+    impl Strategy for NewestFirst {
+        fn name(&self) -> &str {
+            "newest-first"
+        }
+
+        fn discard(&self, seat: usize, hand: &[u8], _: &mut u32) -> usize {
+            hand.iter().rposition(|&rank| usize::from(rank) != seat + 1).unwrap_or(0)
+        }
+    }
+
+    #[test]
+    fn the_premises_hold_for_patient_alone() {
+        for (variant, hands) in [(Variant::Five, 7770), (Variant::Four, 1290)] {
+            assert_eq!(check_premises(Size::default(), variant, &Patient), Ok(hands * 17 * 4));
+            assert!(check_premises(Size::default(), variant, &Greedy).is_err());
+            assert!(check_premises(Size::default(), variant, &NewestFirst).is_err());
+        }
+    }
+}

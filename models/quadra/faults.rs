@@ -1,0 +1,120 @@
+//! Mistakes that people make in this game, each planted over the correct table.
+
+use super::table::{PileState, Protocol, Table};
+use crate::sync::Ordering::SeqCst;
+use crate::{Data, note, retry};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    NoWake,
+    RacyClaim,
+    WaitOnce,
+    HoldBoth,
+    Spin,
+}
+
+pub(super) const FAULTS: [(&str, Fault, &str); 5] = [
+    ("no-wake", Fault::NoWake, "the winner wakes nobody: deadlock"),
+    ("racy-claim", Fault::RacyClaim, "the claim tests, then sets: two winners"),
+    ("wait-once", Fault::WaitOnce, "`if` in place of `while`: a pile overflows or runs dry"),
+    ("hold-both", Fault::HoldBoth, "a player locks its right pile, then its left: deadlock"),
+    ("spin", Fault::Spin, "a player polls the pile's lock: starvation"),
+];
+
+pub(super) struct Faulty<'a, C: Data> {
+    pub table: &'a Table<C>,
+    pub fault: Fault,
+    pub seat: usize,
+}
+
+impl<C: Data> Faulty<'_, C> {
+    /// Does `act` to a pile once it is no longer `blocked`, in the wrong way of this fault.
+    fn use_pile<T>(
+        &self,
+        number: usize,
+        blocked: impl Fn(usize) -> bool,
+        act: impl Fn(&mut PileState<C>) -> T,
+    ) -> Option<T> {
+        let piles = &self.table.piles;
+        let pile = &piles[number];
+        let must_wait = |state: &PileState<C>| blocked(state.cards.len()) && !state.closed;
+        let finish = |state: &mut PileState<C>| {
+            pile.changed.notify_all();
+            (!state.closed).then(|| act(state))
+        };
+        match self.fault {
+            Fault::Spin => retry(|| {
+                let mut state = pile.state.lock();
+                (!must_wait(&state)).then(|| finish(&mut state))
+            }),
+            Fault::HoldBoth => {
+                let right = piles[(self.seat + piles.len() - 1) % piles.len()].state.lock();
+                let left = piles[self.seat].state.lock();
+                let (state, other) =
+                    if number == self.seat { (left, right) } else { (right, left) };
+                drop(other);
+                finish(&mut pile.changed.wait_while(state, must_wait))
+            }
+            _ => {
+                let mut state = pile.state.lock();
+                if must_wait(&state) {
+                    state = pile.changed.wait(state);
+                }
+                finish(&mut state)
+            }
+        }
+    }
+
+    fn spares_the_piles(&self) -> bool {
+        matches!(self.fault, Fault::NoWake | Fault::RacyClaim)
+    }
+}
+
+impl<C: Data> Protocol<C> for Faulty<'_, C> {
+    fn take(&self, pile: usize) -> Option<C> {
+        if self.spares_the_piles() {
+            return self.table.take(pile);
+        }
+        self.use_pile(
+            pile,
+            |cards| cards == 0,
+            |pile| pile.cards.pop_front().expect("the pile is empty"),
+        )
+    }
+
+    fn discard(&self, pile: usize, card: C) -> Option<()> {
+        if self.spares_the_piles() {
+            return self.table.discard(pile, card);
+        }
+        self.use_pile(
+            pile,
+            |cards| cards >= self.table.capacity,
+            |pile| pile.cards.push_back(card.clone()),
+        )
+    }
+
+    fn is_won(&self) -> bool {
+        self.table.is_won()
+    }
+
+    fn claim(&self) -> bool {
+        if self.fault != Fault::RacyClaim {
+            return self.table.claim();
+        }
+        let is_first = !self.table.won.load(SeqCst);
+        if is_first {
+            note!("sees that nobody has won");
+            self.table.won.store(true, SeqCst);
+        }
+        is_first
+    }
+
+    fn close(&self) {
+        if self.fault != Fault::NoWake {
+            return self.table.close();
+        }
+        for pile in &self.table.piles {
+            pile.state.lock().closed = true;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! All that `verify quadra` checks: each variant, the ending, and loom's second opinion.
+
+use super::ending::{DEALS_TRIED, check_premises, find_endless_deal};
+use super::game::BOUNDED_LEAD;
+use super::recipe::{Setting, variants};
+use super::{Outcome, Size, recipe, seat_name};
+use crate::inquiry::Inquiry;
+use crate::text::counted;
+use crate::verdict::{ENDS, NO_STARVATION};
+use crate::{Check, Error, Findings, Flags, Result, Verdict};
+
+/// The findings, and everybody who can win if there is one deal and one variant.
+pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<(Findings, Option<Vec<String>>)> {
+    for other in ["deal", "moves"] {
+        if flags.get("seed").and(flags.get(other)).is_some() {
+            return Err(Error::input(format!(
+                "--seed picks a deal, so it cannot go with --{other}"
+            )));
+        }
+    }
+    let variants = variants(flags)?;
+    let (mut all, mut winners) = (Findings::default(), None);
+    for variant in &variants {
+        let flags = flags.clone().with("variant", variant);
+        let setting = Setting::read(&flags)?;
+        let findings = match (&setting.deal, setting.moves) {
+            (None, None) if inquiry.uses_loom => with_loom(&flags.with("moves", 1), inquiry)?,
+            _ if inquiry.uses_loom => with_loom(&flags, inquiry)?,
+            (None, None) => any_deal(&flags, &setting, inquiry)?,
+            _ => inquiry.explorer().run(&recipe().model(&flags)?)?,
+        };
+        let is_whole = findings.checks.iter().all(|check| check.verdict != Verdict::Incomplete);
+        if setting.deal.is_some() && variants.len() == 1 && is_whole {
+            let seats: std::collections::BTreeSet<_> =
+                findings.outcomes::<Outcome>().iter().filter_map(|it| it.winner).collect();
+            winners = Some(seats.into_iter().map(seat_name).collect());
+        }
+        all.checks.extend(findings.checks);
+    }
+    Ok((all, winners))
+}
+
+/// loom sees no cycle, so to it starvation is a run that does not end, or too long a lead.
+fn with_loom(flags: &Flags, inquiry: &Inquiry) -> Result<Findings> {
+    let rules = Setting::read(flags)?.rules;
+    let is_starvation = inquiry.only.as_deref() == Some(NO_STARVATION);
+    let mut inquiry =
+        Inquiry { only: inquiry.only.clone().filter(|_| !is_starvation), ..inquiry.clone() };
+    // Without a bound, loom does not finish even one move of three players.
+    inquiry.preemptions = inquiry.preemptions.or((rules.players > 2).then_some(1));
+    let mut findings = inquiry.loom().run(&recipe().model(flags)?)?;
+    let lead = findings.checks.iter().position(|check| check.property == BOUNDED_LEAD);
+    let starvation = findings.checks.iter().position(|check| check.property == NO_STARVATION);
+    if let Some((lead, starvation)) = lead.zip(starvation) {
+        let lead = findings.checks.remove(lead);
+        if lead.verdict == Verdict::Violated {
+            findings.checks[starvation] = Check { property: NO_STARVATION.to_owned(), ..lead };
+        }
+        let most = counted(rules.capacity(), "move");
+        for check in &mut findings.checks {
+            check.scope += &format!(
+                "; no-starvation means that every run ends and nobody is more than {most} ahead of a neighbour"
+            );
+        }
+    }
+    findings.checks.retain(|check| !is_starvation || check.property == NO_STARVATION);
+    Ok(findings)
+}
+
+fn any_deal(flags: &Flags, setting: &Setting, inquiry: &Inquiry) -> Result<Findings> {
+    let rules = setting.rules;
+    let only_ends = inquiry.only.as_deref() == Some(ENDS);
+    // The argument for the ending rests on the protocol, so that is checked in any case.
+    let of_protocol =
+        Inquiry { only: inquiry.only.clone().filter(|_| !only_ends), ..inquiry.clone() };
+    let mut findings = of_protocol.explorer().run(&recipe().model(flags)?)?;
+    let protocol = findings.verdict();
+    let size = Size::new(rules.players, None, rules.copies, rules.pile);
+    if only_ends {
+        findings.checks = vec![ending(flags, setting, size?, protocol, inquiry)?];
+    } else if inquiry.only.is_none() && protocol == Verdict::Holds {
+        // A table that no deck fits has no deal that could fail to end.
+        if let Ok(size) = size {
+            findings.checks.push(ending(flags, setting, size, protocol, inquiry)?);
+        }
+        for (players, preemptions) in [(2, None), (4, Some(1))] {
+            let table = Flags::new()
+                .with("variant", rules.variant)
+                .with("copies", rules.copies)
+                .with("pile", rules.pile);
+            let short = table.with("players", players).with("moves", 1);
+            let mut witness =
+                with_loom(&short, &Inquiry { preemptions, ..inquiry.clone() })?.checks;
+            witness.retain(|check| findings.check(&check.property).is_some());
+            findings.checks.extend(witness);
+        }
+    }
+    Ok(findings)
+}
+
+fn ending(
+    flags: &Flags,
+    setting: &Setting,
+    size: Size,
+    protocol: Verdict,
+    inquiry: &Inquiry,
+) -> Result<Check> {
+    let (variant, strategy) = (setting.variant(), &*setting.strategy);
+    let scope = format!("{}, any deal, {}", setting.rules.subject(), strategy.name());
+    let undecided = |reason: String| Check {
+        reason: Some(reason),
+        ..Check::new(ENDS, Verdict::Incomplete, "argument", &scope)
+    };
+    let obstacle = match check_premises(size, variant, strategy) {
+        Ok(_) if protocol != Verdict::Holds => {
+            return Ok(undecided("the argument needs a table that is proved correct".to_owned()));
+        }
+        Ok(cases) => {
+            let scope = format!(
+                "{scope}: the argument's premises, on all {} of seat, hand and memory",
+                counted(cases, "case")
+            );
+            let assumptions = vec![
+                "that everybody keeps moving, as the explorer proved".to_owned(),
+                "piles that keep their order".to_owned(),
+            ];
+            return Ok(Check {
+                assumptions,
+                ..Check::new(ENDS, Verdict::Holds, "argument", &scope)
+            });
+        }
+        Err(obstacle) => obstacle,
+    };
+    let Some(deal) = find_endless_deal(size, variant, strategy, || inquiry.may_go_on()) else {
+        return Ok(undecided(format!(
+            "{obstacle}, and no endless deal turned up in at most {}",
+            counted(DEALS_TRIED, "deal")
+        )));
+    };
+    let findings =
+        inquiry.explorer().only(ENDS).run(&recipe().model(&flags.clone().with("deal", deal))?)?;
+    let refuted = findings.checks.into_iter().find(|check| check.verdict == Verdict::Violated);
+    Ok(refuted
+        .unwrap_or_else(|| undecided("the search of an endless deal was cut short".to_owned())))
+}

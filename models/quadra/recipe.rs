@@ -1,0 +1,108 @@
+//! Quadra's flags.
+
+use super::faults::FAULTS;
+use super::game::Rules;
+use super::rules::check_limits;
+use super::{Deal, Size, Strategy, Variant, strategy_named};
+use crate::{Error, Flags, Model, Recipe, Result};
+use std::sync::Arc;
+
+/// Quadra with its flags and faults. With no `deal` and no `seed` it stands for any deal.
+pub fn recipe() -> Recipe {
+    let about = "Players pass cards round a ring of bounded piles until one holds four of a kind";
+    let recipe = Recipe::new("quadra", about, |flags| Ok(Setting::read(flags)?.model()))
+        .flag(
+            "variant",
+            Variant::Five,
+            "five (take, then discard) or four (discard, then take); verify checks both",
+        )
+        .flag("strategy", "patient", "patient, which always ends, or greedy")
+        .optional_flag("deal", "the hands, a bar, then the piles, as play shows them")
+        .optional_flag("seed", "the deal of this seed")
+        .optional_flag("moves", "with no deal: everybody holds a set after this many moves")
+        .optional_flag("players", "the number of players [default: 4]")
+        .optional_flag("copies", "the copies of a rank, and the size of a hand [default: 4]")
+        .optional_flag("pile", "the cards dealt to a pile [default: 2]")
+        .optional_flag("ranks", "the number of ranks [default: as many as fit]");
+    FAULTS.iter().fold(recipe, |recipe, &(name, _, about)| recipe.fault(name, about))
+}
+
+/// The flags, read and checked.
+pub(crate) struct Setting {
+    pub(super) rules: Rules,
+    pub strategy: Arc<dyn Strategy>,
+    pub deal: Option<Deal>,
+    pub(super) moves: Option<u32>,
+}
+
+impl Setting {
+    pub fn read(flags: &Flags) -> Result<Self> {
+        let number = |name| flags.get(name).map(|_| flags.number(name, 0..=1_000_000)).transpose();
+        let typed: Option<Deal> = flags.get("deal").map(str::parse).transpose()?;
+        let usual = typed.as_ref().map_or_else(Size::default, Deal::size);
+        let players = number("players")?.unwrap_or(usual.players());
+        let copies = number("copies")?.unwrap_or(usual.copies());
+        let pile = number("pile")?.unwrap_or(usual.pile());
+        let (ranks, moves, seed) = (number("ranks")?, number("moves")?, flags.seed()?);
+        check_limits(players, copies, pile)?;
+        let size = || Size::new(players, ranks, copies, pile);
+        if ranks.is_some() {
+            size()?;
+        }
+        let deal = match (typed, seed) {
+            (Some(_), _) if moves.is_some() => {
+                return Err(Error::input(
+                    "--moves stands in for a deal, so it cannot go with --deal",
+                ));
+            }
+            (Some(_), _) if size().ok() != Some(usual) => {
+                let (players, copies, pile) = (usual.players(), usual.copies(), usual.pile());
+                return Err(Error::input(format!(
+                    "the table flags do not fit the deal, which has {players} players, hands of {copies} and piles of {pile}"
+                )));
+            }
+            (None, Some(seed)) if moves.is_none() => Some(Deal::from_seed(size()?, seed)),
+            (deal, _) => deal,
+        };
+        let variant = match (flags.get("variant"), seed) {
+            // So that the runs of a hunt can be of both.
+            (Some("both"), Some(seed)) => Variant::BOTH[(seed % 2) as usize],
+            (name, _) => name.map_or(Ok(Variant::Five), str::parse)?,
+        };
+        let fault = FAULTS
+            .iter()
+            .find(|(name, ..)| Some(*name) == flags.fault())
+            .map(|&(_, fault, _)| fault);
+        Ok(Self {
+            rules: Rules { players, variant, copies, pile, fault },
+            strategy: strategy_named(flags.get("strategy").unwrap_or("patient"))?,
+            deal,
+            moves: moves.map(|moves| moves as u32),
+        })
+    }
+
+    pub fn variant(&self) -> Variant {
+        self.rules.variant
+    }
+
+    fn model(self) -> Model {
+        match &self.deal {
+            Some(deal) => self.rules.with_deal(deal, self.strategy),
+            None => self.rules.with_blank_cards(self.moves),
+        }
+    }
+}
+
+/// The variants that the flag `variant` asks for: both, unless it names one.
+pub(crate) fn variants(flags: &Flags) -> Result<Vec<Variant>> {
+    match flags.get("variant") {
+        None => Ok(Variant::BOTH.to_vec()),
+        Some(name) if name.trim().eq_ignore_ascii_case("both") => Ok(Variant::BOTH.to_vec()),
+        Some(name) => match name.parse() {
+            Ok(variant) => Ok(vec![variant]),
+            Err(_) => {
+                Err(Error::input(format!("unknown variant '{name}': choose five, four or both")))
+            }
+        },
+    }
+}

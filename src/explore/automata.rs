@@ -1,0 +1,478 @@
+//! Learns each process as an automaton, by running its code.
+//!
+//! A stack cannot be hashed, and need not be: a process's position is its local state at the
+//! start of a step, plus the answers that its operations have had since. To learn an edge, the
+//! step is run again along those answers, and given one more. After that the search needs only
+//! tables of integers.
+
+use super::watchdog::Heartbeat;
+use crate::model::Instance;
+use crate::runtime::{Action, Id, Next, Op, Runner, Value};
+use crate::text::counted;
+use crate::{Error, ErrorKind, Model, Result};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::sync::Arc;
+
+/// Fairness is judged with one bit for each process.
+const MAX_PROCESSES: usize = 64;
+const MAX_OPERATIONS_IN_A_STEP: u32 = 1000;
+const MAX_VALUES: usize = 1 << 22;
+const MAX_VALUE_TEXT: usize = 1 << 14;
+const MAX_OPTIONS: u32 = 1 << 16;
+/// A loop around a bare `wait` is followed for this many wake-ups, and then taken to repeat.
+pub(super) const BARE_WAKE_UPS: u8 = 3;
+const AUDITED_EDGES: usize = 20_000;
+
+pub(super) type Values = IndexSet<Value, FxBuildHasher>;
+
+/// What a process does next at a position, and what the input of its edges means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    /// A lock, or the second half of a wait. The input is the value found.
+    Acquire(Id),
+    /// The input is 0 if the mutex is taken, and else one more than the value found.
+    TryLock(Id),
+    /// An unlock, or the first half of a wait.
+    Release(Id),
+    /// The input is 0 for a wake-up and 1 for a time-out.
+    Parked {
+        condvar: Id,
+        timed: bool,
+    },
+    Notify {
+        condvar: Id,
+        all: bool,
+    },
+    /// The input is the value found.
+    Atomic(Id),
+    Store(Id),
+    Choose(u32),
+    Join(Id),
+    Sleep,
+    Done,
+    Failed(&'static str),
+}
+
+pub(super) struct Position {
+    pub kind: Kind,
+    /// The local state when the step began, or at the end.
+    pub local: u32,
+    next: Next,
+    /// The position and the input that lead here, within the step.
+    parent: Option<(u32, u32)>,
+    depth: u32,
+    bare_waits_in_a_row: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Edge {
+    pub to: u32,
+    pub writes: Option<u32>,
+    pub progress: bool,
+}
+
+/// Position 0 is the start.
+#[derive(Default)]
+pub(super) struct Automaton {
+    pub positions: Vec<Position>,
+    pub edges: FxHashMap<(u32, u32), Edge>,
+    pub locals: Values,
+    first_of_step: FxHashMap<u32, u32>,
+}
+
+/// The mutexes that a condvar has been seen with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Partner {
+    None,
+    One(Id),
+    Several,
+}
+
+pub(super) struct Automata {
+    pub instance: Arc<Instance>,
+    pub processes: Vec<Automaton>,
+    /// For each primitive, the values that it has held. Value 0 is the first.
+    pub values: Vec<Values>,
+    pub is_try_locked: Vec<bool>,
+    pub partners: Vec<Partner>,
+    pub folded_bare_wait: bool,
+    pub heartbeat: Arc<Heartbeat>,
+    learnt: Vec<(Id, u32, u32)>,
+}
+
+/// What the code did when an edge was run.
+struct Observed {
+    next: Next,
+    wrote: Option<Value>,
+    progress: bool,
+    /// The local state, if a step ended on the way.
+    local: Option<Value>,
+    depth: u32,
+    looped: bool,
+}
+
+impl Automata {
+    pub fn new(model: &Model, heartbeat: Arc<Heartbeat>) -> Result<Self> {
+        let instance = model.instance();
+        instance.validate(MAX_PROCESSES, "the explorer")?;
+        let objects = instance.objects.len();
+        let first =
+            |id: Id| instance.objects[id].cell().map(|cell| cell.get()).into_iter().collect();
+        let mut automata = Self {
+            processes: instance.processes.iter().map(|_| Automaton::default()).collect(),
+            values: (0..objects).map(first).collect(),
+            is_try_locked: vec![false; objects],
+            partners: vec![Partner::None; objects],
+            folded_bare_wait: false,
+            heartbeat,
+            learnt: Vec::new(),
+            instance: instance.clone(),
+        };
+        for process in 0..instance.processes.len() {
+            let start = || Runner::new(&instance, process).advance(0);
+            let next = automata.heartbeat.during(&instance.processes[process].name, start)?;
+            automata.enter_step(process, instance.processes[process].local.get(), next)?;
+        }
+        Ok(automata)
+    }
+
+    pub fn position(&self, process: Id, position: u32) -> &Position {
+        &self.processes[process].positions[position as usize]
+    }
+
+    /// How many inputs a position can have, with the values seen so far.
+    pub fn inputs(&self, kind: Kind) -> u32 {
+        match kind {
+            Kind::Acquire(object) | Kind::Atomic(object) => self.values[object].len() as u32,
+            Kind::TryLock(mutex) => self.values[mutex].len() as u32 + 1,
+            Kind::Parked { timed, .. } => 1 + u32::from(timed),
+            Kind::Choose(count) => count,
+            Kind::Done | Kind::Failed(_) => 0,
+            _ => 1,
+        }
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.learnt.len()
+    }
+
+    pub fn edge(&mut self, process: Id, from: u32, input: u32) -> Result<Edge> {
+        if let Some(&edge) = self.processes[process].edges.get(&(from, input)) {
+            return Ok(edge);
+        }
+        let observed = self.execute(&self.instance, process, from, input)?;
+        let writes = match (observed.wrote, self.position(process, from).next.clone()) {
+            (Some(value), Next::Op(op, _)) => {
+                let object = op.written().expect("the operation wrote");
+                Some(intern(&mut self.values[object], value)?)
+            }
+            _ => None,
+        };
+        let to = if let Some(local) = observed.local {
+            self.enter_step(process, local, observed.next)?
+        } else if observed.looped {
+            self.loop_start(process, from, observed.depth, &observed.next)?
+        } else {
+            self.extend_step(process, (from, input), writes, observed.next)?
+        };
+        let edge = Edge { to, writes, progress: observed.progress };
+        self.processes[process].edges.insert((from, input), edge);
+        self.learnt.push((process, from, input));
+        Ok(edge)
+    }
+
+    fn enter_step(&mut self, process: Id, local: Value, next: Next) -> Result<u32> {
+        let local = intern(&mut self.processes[process].locals, local)?;
+        // A process may end and go on with equal local states.
+        let key = local * 2 + u32::from(next == Next::Done);
+        if let Some(&known) = self.processes[process].first_of_step.get(&key) {
+            return self.expect_next(process, known, &next).map(|()| known);
+        }
+        let position = self.add(process, next, local, None, 0)?;
+        self.processes[process].first_of_step.insert(key, position);
+        Ok(position)
+    }
+
+    fn ancestors(&self, process: Id, from: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(from), move |&at| Some(self.position(process, at).parent?.0))
+    }
+
+    fn loop_start(&self, process: Id, from: u32, depth: u32, next: &Next) -> Result<u32> {
+        let at_depth = |&at: &u32| self.position(process, at).depth == depth;
+        let start = self.ancestors(process, from).filter(at_depth).last().unwrap_or(from);
+        self.expect_next(process, start, next).map(|()| start)
+    }
+
+    fn extend_step(
+        &mut self,
+        process: Id,
+        parent: (u32, u32),
+        writes: Option<u32>,
+        next: Next,
+    ) -> Result<u32> {
+        let &Position { local, depth, .. } = self.position(process, parent.0);
+        if depth >= MAX_OPERATIONS_IN_A_STEP {
+            let Next::Op(_, site) = self.position(process, parent.0).next else { unreachable!() };
+            return Err(Runner::new(&self.instance, process).misuse(&format!(
+                "a step never returns: it passed {MAX_OPERATIONS_IN_A_STEP} operations at {}:{}. \
+                 The explorer sees a loop come round only if each round is a step, or if it is \
+                 written with wait_while, spin_until, fetch_update or retry",
+                site.file(),
+                site.line()
+            )));
+        }
+        let earlier = self.same_bare_wait(process, parent.0, writes, &next);
+        let in_a_row = earlier.map_or(0, |at| self.position(process, at).bare_waits_in_a_row + 1);
+        if let Some(earlier) = earlier.filter(|_| in_a_row == BARE_WAKE_UPS) {
+            self.folded_bare_wait = true;
+            return Ok(earlier);
+        }
+        let position = self.add(process, next, local, Some(parent), depth + 1)?;
+        self.processes[process].positions[position as usize].bare_waits_in_a_row = in_a_row;
+        Ok(position)
+    }
+
+    /// The bare wait that `next` repeats, if the code has only looked around since it woke there.
+    fn same_bare_wait(
+        &self,
+        process: Id,
+        wait: u32,
+        writes: Option<u32>,
+        next: &Next,
+    ) -> Option<u32> {
+        let Next::Op(Op::Wake { bare: true, .. }, _) = next else { return None };
+        let only_looks = |at: u32| match self.position(process, at).next {
+            Next::Op(Op::Atomic { action, .. }, _) => action == Action::Load,
+            Next::Op(op, _) => matches!(op, Op::NotifyOne(_) | Op::NotifyAll(_) | Op::Sleep { .. }),
+            _ => false,
+        };
+        let mut steps_back =
+            self.ancestors(process, wait).filter_map(|at| self.position(process, at).parent);
+        let (woken, value_found) = steps_back.find(|&(at, _)| !only_looks(at))?;
+        let woken = self.position(process, woken);
+        (woken.next == *next && writes == Some(value_found)).then_some(woken.parent?.0)
+    }
+
+    fn add(
+        &mut self,
+        process: Id,
+        next: Next,
+        local: u32,
+        parent: Option<(u32, u32)>,
+        depth: u32,
+    ) -> Result<u32> {
+        let kind = self.classify(process, &next)?;
+        let automaton = &mut self.processes[process];
+        let at = automaton.positions.len() as u32;
+        let position = |kind, parent| Position {
+            kind,
+            local,
+            next: next.clone(),
+            parent,
+            depth,
+            bare_waits_in_a_row: 0,
+        };
+        automaton.positions.push(position(kind, parent));
+        if let (Kind::Parked { timed, .. }, Next::Op(Op::Wake { mutex, .. }, _)) = (kind, &next) {
+            for input in 0..=u32::from(timed) {
+                automaton.positions.push(position(Kind::Acquire(*mutex), Some((at, input))));
+                let wake = Edge { to: at + 1 + input, writes: None, progress: false };
+                automaton.edges.insert((at, input), wake);
+            }
+        }
+        Ok(at)
+    }
+
+    fn classify(&mut self, process: Id, next: &Next) -> Result<Kind> {
+        let op = match next {
+            Next::Op(op, _) => *op,
+            Next::Done => return Ok(Kind::Done),
+            Next::Failed(failure) => return Ok(Kind::Failed(self.instance.blamed(failure))),
+        };
+        Ok(match op {
+            Op::Lock(mutex) => Kind::Acquire(mutex),
+            Op::TryLock(mutex) => {
+                self.is_try_locked[mutex] = true;
+                Kind::TryLock(mutex)
+            }
+            Op::Unlock(mutex) | Op::Wait { mutex, .. } => Kind::Release(mutex),
+            Op::Wake { condvar, mutex, deadline_nanos, .. } => {
+                let is_first =
+                    [Partner::None, Partner::One(mutex)].contains(&self.partners[condvar]);
+                self.partners[condvar] =
+                    if is_first { Partner::One(mutex) } else { Partner::Several };
+                Kind::Parked { condvar, timed: deadline_nanos.is_some() }
+            }
+            Op::NotifyOne(condvar) => Kind::Notify { condvar, all: false },
+            Op::NotifyAll(condvar) => Kind::Notify { condvar, all: true },
+            Op::Atomic { atomic, action: Action::Store(_), .. } => Kind::Store(atomic),
+            Op::Atomic { atomic, .. } => Kind::Atomic(atomic),
+            Op::Choose(count) if count > MAX_OPTIONS => {
+                let excess =
+                    format!("choose has {count} options; the explorer tries up to {MAX_OPTIONS}");
+                return Err(Runner::new(&self.instance, process).misuse(&excess));
+            }
+            Op::Choose(count) => Kind::Choose(count),
+            Op::Join(other) => Kind::Join(other),
+            Op::Sleep { .. } => Kind::Sleep,
+        })
+    }
+
+    /// Runs the step of `from` from its start, and then the edge for `input`.
+    fn execute(
+        &self,
+        instance: &Arc<Instance>,
+        process: Id,
+        from: u32,
+        input: u32,
+    ) -> Result<Observed> {
+        let automaton = &self.processes[process];
+        let code = &instance.processes[process];
+        let parents =
+            self.ancestors(process, from).filter_map(|at| self.position(process, at).parent);
+        let mut path: Vec<(u32, u32)> = std::iter::once((from, input)).chain(parents).collect();
+        path.retain(|&(at, _)| !matches!(self.position(process, at).kind, Kind::Parked { .. }));
+        code.local.set(&automaton.locals[self.position(process, from).local as usize]);
+
+        self.heartbeat.during(&code.name, || {
+            let mut runner = Runner::new(instance, process);
+            let mut next = runner.advance(0)?;
+            let (mut wrote, mut progress_before) = (None, 0);
+            for &(at, input) in path.iter().rev() {
+                self.expect_next(process, at, &next)?;
+                let Next::Op(op, _) = next else { unreachable!("only operations have edges") };
+                let answer = self.prepare(instance, self.position(process, at), op, input);
+                if at == from {
+                    wrote = op.written().and_then(|id| Some(instance.objects[id].cell()?.get()));
+                    progress_before = runner.progress;
+                }
+                next = runner.advance(answer)?;
+            }
+            let progress = runner.progress > progress_before;
+            let local = (runner.steps > 0).then(|| code.local.get());
+            Ok(Observed {
+                next,
+                wrote,
+                progress,
+                local,
+                depth: runner.depth,
+                looped: runner.looped,
+            })
+        })
+    }
+
+    /// Does to the data what `op` does with `input`, and gives its answer.
+    fn prepare(&self, instance: &Instance, position: &Position, op: Op, input: u32) -> u64 {
+        let set = |id: Id, value: u32| {
+            instance.objects[id].cell().inspect(|cell| cell.set(&self.values[id][value as usize]));
+        };
+        match op {
+            Op::Lock(mutex) => set(mutex, input),
+            Op::Wake { mutex, .. } => {
+                set(mutex, input);
+                return position.parent.map_or(0, |(_, timed_out)| timed_out.into());
+            }
+            Op::TryLock(mutex) if input > 0 => {
+                set(mutex, input - 1);
+                return 1;
+            }
+            Op::Unlock(mutex) | Op::Wait { mutex, .. } => instance.objects[mutex].commit(),
+            Op::Atomic { atomic, action, .. } => {
+                set(atomic, input);
+                return instance.objects[atomic].word().apply(action);
+            }
+            Op::Choose(_) => return input.into(),
+            _ => {}
+        }
+        0
+    }
+
+    fn expect_next(&self, process: Id, position: u32, next: &Next) -> Result<()> {
+        let expected = &self.position(process, position).next;
+        if next == expected {
+            return Ok(());
+        }
+        let tell = |next: &Next| match next {
+            Next::Op(op, site) => format!("a {} at {}:{}", op.name(), site.file(), site.line()),
+            Next::Done => "its end".to_owned(),
+            Next::Failed(failure) => format!("a panic, {}", failure.message),
+        };
+        let name = &self.instance.processes[process].name;
+        Err(hidden_state(&format!(
+            "{name} came to {}, and later to {}",
+            tell(expected),
+            tell(next)
+        )))
+    }
+
+    /// Runs edges again on a new instance and in another order, which shows most hidden state.
+    pub fn audit(&self, model: &Model) -> Result<()> {
+        let fresh = model.instance();
+        let starts_alike = |(id, values): (Id, &Values)| {
+            fresh.objects[id].cell().map(|cell| cell.get()).as_ref() == values.first()
+        };
+        if (fresh.objects.len(), fresh.processes.len()) != (self.values.len(), self.processes.len())
+            || !self.values.iter().enumerate().all(starts_alike)
+        {
+            return Err(hidden_state("the set-up made two different systems"));
+        }
+        let stride = self.learnt.len().div_ceil(AUDITED_EDGES).max(1);
+        for &(process, from, input) in self.learnt.iter().rev().step_by(stride) {
+            let automaton = &self.processes[process];
+            let edge = automaton.edges[&(from, input)];
+            let again = self.execute(&fresh, process, from, input)?;
+            self.expect_next(process, edge.to, &again.next)?;
+            let Next::Op(op, site) = self.position(process, from).next else { continue };
+            let wrote =
+                edge.writes.zip(op.written()).map(|(value, id)| &self.values[id][value as usize]);
+            let local = &automaton.locals[self.position(process, edge.to).local as usize];
+            if again.wrote.as_ref() != wrote
+                || again.local.is_some_and(|again| again != *local)
+                || again.progress != edge.progress
+            {
+                let (name, file, line) = (&fresh.processes[process].name, site.file(), site.line());
+                return Err(hidden_state(&format!(
+                    "{name} computed two results near {file}:{line}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Names the data with the most values, if they are so many that it may be the trouble.
+    pub fn fastest_growing(&self) -> Option<String> {
+        let shared = self.instance.objects.iter().map(|object| &object.name).zip(&self.values);
+        let names = self.instance.processes.iter().map(|process| &process.name);
+        let local = names.zip(self.processes.iter().map(|automaton| &automaton.locals));
+        let (name, values) = shared.chain(local).max_by_key(|(_, values)| values.len())?;
+        (values.len() >= 64).then(|| {
+            format!(
+                "the value of {name} keeps growing, with {} seen",
+                counted(values.len(), "different value")
+            )
+        })
+    }
+}
+
+pub(crate) fn hidden_state(sign: &str) -> Error {
+    let message = format!(
+        "the model cannot be checked, because it has hidden state: from the same start and the \
+         same answers, {sign}. Look for a static, a std lock or atomic, a clock, a random number \
+         or the order of a HashMap"
+    );
+    Error::new(ErrorKind::Misuse, message)
+}
+
+fn intern(values: &mut Values, value: Value) -> Result<u32> {
+    let (index, is_new) = values.insert_full(value);
+    let is_huge = || {
+        index % 256 == 255
+            && format!("{:?}", values[index]).len()
+                > MAX_VALUE_TEXT + format!("{:?}", values[0]).len()
+    };
+    if is_new && (index >= MAX_VALUES || is_huge()) {
+        return Err(Error::new(ErrorKind::Stopped, "the states seem to have no end"));
+    }
+    Ok(index as u32)
+}

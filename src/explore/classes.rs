@@ -1,0 +1,70 @@
+//! Merges positions that behave alike.
+//!
+//! A position remembers answers that may no longer matter. If the automata can be learnt whole,
+//! by giving every position every value, then Moore's partition refinement finds the positions
+//! that no sequence of inputs tells apart. That is a bisimulation, so it keeps every property.
+
+use super::automata::{Automata, Edge, Kind};
+use crate::Result;
+use crate::runtime::Id;
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
+/// Learning ahead feeds code values that it may never meet, so it can diverge. These stop it.
+const MOST_EDGES: usize = 30_000;
+const MOST_VALUES: usize = 200;
+
+/// Tries to learn every edge. After `false` the automata are cluttered, and should be dropped.
+pub(super) fn learn_whole(automata: &mut Automata) -> Result<bool> {
+    let mut inputs_done = vec![Vec::<u32>::new(); automata.processes.len()];
+    loop {
+        let edges_before = automata.edge_count();
+        for (process, done) in inputs_done.iter_mut().enumerate() {
+            done.resize(automata.processes[process].positions.len(), 0);
+            for (position, done) in (0..).zip(done) {
+                let inputs = automata.inputs(automata.position(process, position).kind);
+                for input in std::mem::replace(done, inputs)..inputs {
+                    let edge = automata.edge(process, position, input)?;
+                    let is_many = edge.writes.is_some_and(|value| value as usize >= MOST_VALUES);
+                    if is_many || automata.edge_count() > MOST_EDGES {
+                        return Ok(false);
+                    }
+                }
+            }
+        }
+        if automata.edge_count() == edges_before {
+            return Ok(true);
+        }
+    }
+}
+
+/// The class of each position of a whole automaton. Classes are numbered in order of appearance.
+pub(super) fn merge(automata: &Automata, process: Id, local_is_read: bool) -> Vec<u32> {
+    let automaton = &automata.processes[process];
+    let mut classes = number(automaton.positions.iter().map(|position| {
+        // Final checks may read the local state in which a process ended.
+        let local = (local_is_read || position.kind == Kind::Done).then_some(position.local);
+        (position.kind, local)
+    }));
+    loop {
+        let finer = number((0..).zip(&automaton.positions).map(|(at, position)| {
+            let edges =
+                (0..automata.inputs(position.kind)).map(|input| automaton.edges[&(at, input)]);
+            let edges = edges.map(|edge| Edge { to: classes[edge.to as usize], ..edge });
+            (classes[at as usize], edges.collect::<Vec<_>>())
+        }));
+        if finer == classes {
+            return classes;
+        }
+        classes = finer;
+    }
+}
+
+fn number<T: Eq + Hash>(signatures: impl Iterator<Item = T>) -> Vec<u32> {
+    let mut known = FxHashMap::default();
+    let class_of = |signature| {
+        let next = known.len() as u32;
+        *known.entry(signature).or_insert(next)
+    };
+    signatures.map(class_of).collect()
+}

@@ -1,0 +1,217 @@
+//! The plain meaning of the operations: runs the real code, one operation at a time.
+//!
+//! The simulator, hunts and replays are all schedulers over this. It shares no search code with
+//! the explorer, so each counterexample that it replays is checked independently.
+
+mod judge;
+mod narrate;
+mod watch;
+
+pub(crate) use narrate::{Claim, Narrator, narrate};
+pub(crate) use watch::Watch;
+
+use crate::model::Instance;
+use crate::runtime::{Id, Next, Op, Runner};
+use crate::{Model, Result};
+use std::sync::Arc;
+
+const MAX_PROCESSES: usize = 4096;
+
+/// One process does its pending operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Move {
+    pub process: u32,
+    /// The answer of a `choose`, the process that a `notify_one` wakes, or how a parked process
+    /// wakes by itself. Otherwise 0.
+    pub choice: u32,
+}
+
+impl Move {
+    pub const SPURIOUS: u32 = 0;
+    pub const TIMEOUT: u32 = 1;
+
+    pub fn new(process: Id, choice: u32) -> Self {
+        Self { process: process as u32, choice }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Phase {
+    Ready,
+    Parked,
+    TimedOut,
+}
+
+pub(crate) struct Actor {
+    pub runner: Runner,
+    pub next: Next,
+    pub phase: Phase,
+}
+
+pub(crate) struct Machine {
+    pub instance: Arc<Instance>,
+    pub actors: Vec<Actor>,
+    /// Who holds each mutex.
+    pub holders: Vec<Option<Id>>,
+    /// The first process that panicked. Nothing moves after that.
+    pub failed: Option<Id>,
+}
+
+impl Machine {
+    pub fn new(model: &Model, with_notes: bool) -> Result<Self> {
+        let instance = model.instance();
+        instance.validate(MAX_PROCESSES, "the simulator")?;
+        let start = |process| {
+            let mut runner = Runner::new(&instance, process);
+            runner.notes = with_notes.then(Vec::new);
+            Ok(Actor { next: runner.advance(0)?, runner, phase: Phase::Ready })
+        };
+        let actors = (0..instance.processes.len()).map(start).collect::<Result<Vec<_>>>()?;
+        let failed = actors.iter().position(|actor| matches!(actor.next, Next::Failed(_)));
+        Ok(Self { holders: vec![None; instance.objects.len()], instance, actors, failed })
+    }
+
+    pub fn name(&self, process: Id) -> &str {
+        &self.instance.processes[process].name
+    }
+
+    #[inline]
+    pub fn pending(&self, process: Id) -> Option<Op> {
+        match self.actors[process].next {
+            Next::Op(op, _) => Some(op),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_parked(&self, process: Id) -> bool {
+        self.actors[process].phase == Phase::Parked
+    }
+
+    pub fn is_done(&self, process: Id) -> bool {
+        matches!(self.actors[process].next, Next::Done)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        (0..self.actors.len()).all(|process| self.is_done(process))
+    }
+
+    /// Whether the process can move, other than by waking spuriously.
+    #[inline]
+    pub fn is_enabled(&self, process: Id) -> bool {
+        match self.pending(process) {
+            Some(Op::Wake { deadline_nanos, .. }) if self.is_parked(process) => {
+                deadline_nanos.is_some()
+            }
+            Some(Op::Lock(mutex) | Op::Wake { mutex, .. }) => self.holders[mutex].is_none(),
+            Some(Op::Join(other)) => self.is_done(other),
+            other => other.is_some(),
+        }
+    }
+
+    pub fn waiters(&self, condvar: Id) -> impl Iterator<Item = Id> {
+        (0..self.actors.len()).filter(move |&process| {
+            self.is_parked(process) && self.pending(process).and_then(Op::object) == Some(condvar)
+        })
+    }
+
+    pub fn is_spurious(&self, step: Move) -> bool {
+        self.is_parked(step.process as Id) && step.choice == Move::SPURIOUS
+    }
+
+    pub fn allows(&self, step: Move) -> bool {
+        let process = step.process as Id;
+        if self.failed.is_some() || process >= self.actors.len() {
+            return false;
+        }
+        match self.pending(process) {
+            _ if self.is_spurious(step) => true,
+            _ if !self.is_enabled(process) => false,
+            _ if self.is_parked(process) => step.choice == Move::TIMEOUT,
+            Some(Op::Choose(count)) => step.choice < count,
+            Some(Op::NotifyOne(condvar)) if self.waiters(condvar).next().is_some() => {
+                self.waiters(condvar).any(|waiter| waiter == step.choice as Id)
+            }
+            _ => step.choice == 0,
+        }
+    }
+
+    /// The move of an enabled process, with `pick(n)` taking one of its `n` options.
+    #[inline]
+    pub fn pick_move(&self, process: Id, pick: impl FnOnce(u32) -> u32) -> Move {
+        let choice = match self.pending(process) {
+            _ if self.is_parked(process) => Move::TIMEOUT,
+            Some(Op::Choose(count)) => pick(count),
+            Some(Op::NotifyOne(condvar)) => match self.waiters(condvar).count() as u32 {
+                0 => 0,
+                count => self.waiters(condvar).nth(pick(count) as usize).unwrap_or(0) as u32,
+            },
+            _ => 0,
+        };
+        Move::new(process, choice)
+    }
+
+    /// Makes a move that is allowed, and gives the answer that the process got.
+    #[inline]
+    pub fn apply(&mut self, step: Move) -> Result<u64> {
+        let process = step.process as Id;
+        if self.is_parked(process) {
+            let timed_out = step.choice == Move::TIMEOUT;
+            self.actors[process].phase = if timed_out { Phase::TimedOut } else { Phase::Ready };
+            return Ok(0);
+        }
+        let op = self.pending(process).expect("the move is allowed");
+        let answer = self.perform(op, process, step.choice);
+        let actor = &mut self.actors[process];
+        actor.phase = if matches!(op, Op::Wait { .. }) { Phase::Parked } else { Phase::Ready };
+        actor.next = actor.runner.advance(answer)?;
+        if matches!(actor.next, Next::Failed(_)) {
+            self.failed = Some(process);
+        }
+        Ok(answer)
+    }
+
+    /// Like [`apply`](Self::apply). True if the run must stop, for a panic or a broken invariant.
+    #[inline]
+    pub fn apply_watched(&mut self, step: Move, watch: &mut Watch) -> Result<bool> {
+        let process = step.process as Id;
+        let (op, steps) = (self.pending(process), self.actors[process].runner.steps);
+        self.apply(step)?;
+        if let (Some(op), None) = (op, self.failed) {
+            watch.after(&self.instance, process, op, self.actors[process].runner.steps > steps)?;
+        }
+        Ok(self.failed.is_some() || watch.broken.is_some())
+    }
+
+    #[inline]
+    fn perform(&mut self, op: Op, process: Id, choice: u32) -> u64 {
+        match op {
+            Op::TryLock(mutex) if self.holders[mutex].is_some() => return 0,
+            Op::Lock(mutex) | Op::TryLock(mutex) | Op::Wake { mutex, .. } => {
+                self.holders[mutex] = Some(process);
+                let timed_out = self.actors[process].phase == Phase::TimedOut;
+                return u64::from(timed_out || op == Op::TryLock(mutex));
+            }
+            Op::Unlock(mutex) | Op::Wait { mutex, .. } => {
+                self.instance.objects[mutex].commit();
+                self.holders[mutex] = None;
+            }
+            Op::NotifyOne(condvar) | Op::NotifyAll(condvar) => {
+                for (waiter, actor) in self.actors.iter_mut().enumerate() {
+                    if actor.phase == Phase::Parked
+                        && matches!(actor.next, Next::Op(wake, _) if wake.object() == Some(condvar))
+                        && (op == Op::NotifyAll(condvar) || waiter == choice as Id)
+                    {
+                        actor.phase = Phase::Ready;
+                    }
+                }
+            }
+            Op::Atomic { atomic, action, .. } => {
+                return self.instance.objects[atomic].word().apply(action);
+            }
+            Op::Choose(_) => return choice.into(),
+            Op::Join(_) | Op::Sleep { .. } => {}
+        }
+        0
+    }
+}

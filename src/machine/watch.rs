@@ -1,0 +1,54 @@
+//! Checks invariants during a run, each only when something that it read has changed.
+
+use crate::Result;
+use crate::model::{Instance, Rule};
+use crate::runtime::context::Read;
+use crate::runtime::{Action, Id, Op};
+
+pub(crate) struct Watch {
+    /// The index of each invariant, and what it read last time.
+    reads: Vec<(usize, Vec<Read>)>,
+    /// The first invariant that was false.
+    pub broken: Option<&'static str>,
+}
+
+impl Watch {
+    /// Checks the first state, for the properties that are `wanted`.
+    pub fn new(instance: &Instance, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let conditions = instance.conditions.iter().enumerate();
+        let invariants =
+            conditions.filter(|(_, it)| it.rule == Rule::Always && wanted(it.property));
+        let reads = invariants.map(|(index, _)| (index, Vec::new())).collect();
+        let mut watch = Self { reads, broken: None };
+        watch.check(instance, |_| true)?;
+        Ok(watch)
+    }
+
+    /// Checks the state after `process` did `op`, and ended a step if `stepped`.
+    #[inline]
+    pub fn after(&mut self, instance: &Instance, process: Id, op: Op, stepped: bool) -> Result<()> {
+        let written = match op {
+            Op::Atomic { action: Action::Load, .. } => None,
+            _ => op.written(),
+        };
+        if written.is_none() && !stepped {
+            return Ok(());
+        }
+        self.check(instance, |reads| {
+            reads.iter().any(|&read| match read {
+                Read::Object(object) => written == Some(object),
+                Read::Process(owner) => stepped && owner == process,
+            })
+        })
+    }
+
+    fn check(&mut self, instance: &Instance, is_stale: impl Fn(&[Read]) -> bool) -> Result<()> {
+        for (index, reads) in self.reads.iter_mut().filter(|(_, reads)| is_stale(reads)) {
+            let invariant = &instance.conditions[*index];
+            let is_true;
+            (is_true, *reads) = instance.inspect(invariant.property, &invariant.test)?;
+            self.broken = self.broken.or((!is_true).then_some(invariant.property));
+        }
+        Ok(())
+    }
+}

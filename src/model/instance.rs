@@ -1,0 +1,161 @@
+//! One set-up copy of a model, with its types erased.
+
+use crate::runtime::context::{self, Read};
+use crate::runtime::{Cell, Failure, Id, Value, Word};
+use crate::verdict::{ENDS, NO_DEADLOCK, NO_PANIC, NO_STARVATION};
+use crate::{Error, ErrorKind, Result, Step};
+use std::sync::Arc;
+
+type Reader<T> = Box<dyn Fn() -> T + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Instance {
+    pub number: u64,
+    /// False if the primitives are plain std ones, which no engine can see.
+    pub watched: bool,
+    pub objects: Vec<Object>,
+    pub processes: Vec<ProcessCode>,
+    pub conditions: Vec<Condition>,
+    pub assertions: Vec<&'static str>,
+    pub runs_forever: bool,
+    pub outcome: Option<Reader<Value>>,
+    pub show: Option<Reader<String>>,
+    pub view: Option<Reader<String>>,
+}
+
+pub(crate) struct Object {
+    pub name: String,
+    pub kind: ObjectKind,
+}
+
+pub(crate) enum ObjectKind {
+    Mutex(Arc<dyn Cell>),
+    Atomic(Arc<Word>),
+    Condvar,
+}
+
+pub(crate) struct ProcessCode {
+    pub name: String,
+    pub local: Arc<dyn Cell>,
+    pub step: Arc<dyn Fn() -> Step + Send + Sync>,
+}
+
+pub(crate) struct Condition {
+    pub property: &'static str,
+    pub rule: Rule,
+    pub test: Reader<bool>,
+}
+
+/// When a condition must be true.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rule {
+    Always,
+    AtEnd,
+    Sometime,
+    NotForever,
+}
+
+impl Object {
+    pub fn new(id: Id, name: String, kind: ObjectKind) -> Self {
+        let name = match kind {
+            _ if !name.is_empty() => name,
+            ObjectKind::Mutex(_) => format!("mutex {id}"),
+            ObjectKind::Atomic(_) => format!("atomic {id}"),
+            ObjectKind::Condvar => format!("condvar {id}"),
+        };
+        Self { name, kind }
+    }
+
+    pub fn cell(&self) -> Option<&dyn Cell> {
+        match &self.kind {
+            ObjectKind::Mutex(cell) => Some(&**cell),
+            ObjectKind::Atomic(word) => Some(&**word),
+            ObjectKind::Condvar => None,
+        }
+    }
+
+    pub fn commit(&self) {
+        self.cell().inspect(|cell| cell.commit());
+    }
+
+    pub fn word(&self) -> &Word {
+        let ObjectKind::Atomic(word) = &self.kind else { unreachable!("not an atomic") };
+        word
+    }
+}
+
+impl Instance {
+    /// Every property of the model, in the order in which verdicts are shown.
+    pub fn properties(&self) -> Vec<&'static str> {
+        let mut names = indexmap::IndexSet::from([NO_DEADLOCK, NO_PANIC, NO_STARVATION]);
+        names.extend((!self.runs_forever).then_some(ENDS));
+        names.extend(self.conditions.iter().map(|condition| condition.property));
+        names.extend(&self.assertions);
+        names.into_iter().collect()
+    }
+
+    pub fn conditions(&self, rule: Rule) -> impl Iterator<Item = &Condition> {
+        self.conditions.iter().filter(move |condition| condition.rule == rule)
+    }
+
+    /// The property that `failure` violates.
+    pub fn blamed(&self, failure: &Failure) -> &'static str {
+        failure.property.filter(|name| self.assertions.contains(name)).unwrap_or(NO_PANIC)
+    }
+
+    /// Runs a check or a view on the data as it is now, and gives what it read.
+    pub fn inspect<T>(&self, what: &str, read: impl FnOnce() -> T) -> Result<(T, Vec<Read>)> {
+        let (result, reads) = match self.watched {
+            true => context::inspect(self.number, read),
+            false => (crate::runtime::panics::quietly(read), Vec::new()),
+        };
+        let explain = |cause| format!("the model cannot be checked: {what} panicked: {cause}");
+        Ok((result.map_err(|cause| Error::new(ErrorKind::Misuse, explain(cause)))?, reads))
+    }
+
+    pub fn is_true(&self, condition: &Condition) -> Result<bool> {
+        Ok(self.inspect(condition.property, &condition.test)?.0)
+    }
+
+    /// The first condition of `rule` that is false now.
+    pub fn first_false(&self, rule: Rule) -> Result<Option<&'static str>> {
+        for condition in self.conditions(rule) {
+            if !self.is_true(condition)? {
+                return Ok(Some(condition.property));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn read_outcome(&self) -> Result<Option<Value>> {
+        self.outcome.as_ref().map(|read| Ok(self.inspect("the outcome", read)?.0)).transpose()
+    }
+
+    /// The data as it is now, in the model's words if it has any.
+    pub fn describe(&self) -> Result<String> {
+        if let Some(show) = &self.show {
+            return Ok(self.inspect("show", show)?.0);
+        }
+        let shared = self.objects.iter().filter_map(|it| Some((&it.name, it.cell()?.describe())));
+        let local = self.processes.iter().map(|it| (&it.name, it.local.describe()));
+        let lines = shared.chain(local).filter(|(_, value)| value != "()");
+        Ok(lines.map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Refuses a system that results and traces could not speak of clearly.
+    pub fn validate(&self, most_processes: usize, engine: &str) -> Result<()> {
+        let count = self.processes.len();
+        if !(1..=most_processes).contains(&count) {
+            let message = format!("{engine} runs 1 to {most_processes} processes, not {count}");
+            return Err(Error::input(message));
+        }
+        let mut names = rustc_hash::FxHashSet::default();
+        match self.processes.iter().find(|process| !names.insert(&process.name)) {
+            None => Ok(()),
+            Some(twin) => {
+                let message = format!("two processes are called {}; name them apart", twin.name);
+                Err(Error::new(ErrorKind::Misuse, message))
+            }
+        }
+    }
+}

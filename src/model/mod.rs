@@ -1,0 +1,83 @@
+//! A model, as users write it and as engines see it.
+
+mod instance;
+mod recipe;
+mod system;
+
+pub(crate) use instance::{Condition, Instance, Object, ObjectKind, ProcessCode, Rule};
+pub use recipe::{Flags, Recipe};
+pub use system::System;
+
+use crate::runtime::context;
+use std::fmt;
+use std::sync::Arc;
+
+/// A concurrent program that every engine can run: a name, and a way to set it up afresh.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) name: String,
+    /// What a [`Recipe`] needs to make this model again.
+    pub(crate) flags: Flags,
+    pub(crate) scope: String,
+    pub(crate) bounded: bool,
+    set_up: Arc<dyn Fn() -> Instance + Send + Sync>,
+}
+
+impl Model {
+    /// A model whose `set_up` creates the primitives and the processes.
+    /// It is called many times, and must make the same system each time.
+    pub fn new<S: Send + Sync + 'static>(
+        name: impl Into<String>,
+        set_up: impl Fn() -> System<S> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            flags: Flags::new(),
+            scope: String::new(),
+            bounded: false,
+            set_up: Arc::new(move || set_up().instance),
+        }
+    }
+
+    /// Says what this model covers, such as "3 producers, capacity 2". Verdicts repeat it.
+    #[must_use]
+    pub fn covering(mut self, scope: impl Into<String>) -> Self {
+        self.scope = scope.into();
+        self
+    }
+
+    /// Marks the model as a cut-down form of the real question, so that a pass is only
+    /// `holds-within-bound`. Name the bound in [`covering`](Self::covering).
+    #[must_use]
+    pub fn bounded(mut self) -> Self {
+        self.bounded = true;
+        self
+    }
+
+    /// The name that traces carry.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What a verdict on this model is about.
+    pub(crate) fn subject(&self) -> &str {
+        if self.scope.is_empty() { &self.name } else { &self.scope }
+    }
+
+    /// A fresh copy whose primitives belong to an engine.
+    pub(crate) fn instance(&self) -> Arc<Instance> {
+        let (instance, number, objects) = context::build(&*self.set_up);
+        Arc::new(Instance { number, objects, watched: true, ..instance })
+    }
+
+    /// A fresh copy whose primitives are plain std ones.
+    pub(crate) fn plain_instance(&self) -> Arc<Instance> {
+        Arc::new((self.set_up)())
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,174 @@
+//! Models with flags, so that a command line or a trace can say which one it means.
+
+use super::Model;
+use crate::text::listed;
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// The values of a model's flags, as text. The planted fault is the flag `fault`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flags(BTreeMap<String, String>);
+
+impl Flags {
+    /// No flags.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// These flags, with `name` set to `value`.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.0.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    /// The value of `name`, if it was given or has a default.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The value of `name` as a whole number in `range`, or an error that says what is allowed.
+    pub fn number(&self, name: &str, range: RangeInclusive<usize>) -> Result<usize> {
+        let text = self.get(name).unwrap_or_default();
+        text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+            let (least, most) = range.into_inner();
+            Error::input(format!(
+                "--{name} must be a whole number from {least} to {most}, not '{text}'"
+            ))
+        })
+    }
+
+    /// The planted fault, if any.
+    pub fn fault(&self) -> Option<&str> {
+        self.get("fault")
+    }
+
+    /// The flag `seed`, if given. A model that has it gets a new one for each run of a hunt.
+    pub fn seed(&self) -> Result<Option<u64>> {
+        let refuse =
+            |text| Error::input(format!("--seed must be a whole number below 2^64, not '{text}'"));
+        self.get("seed").map(|text| text.trim().parse().map_err(|_| refuse(text))).transpose()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+/// A family of models: a name, flags, planted faults, and a function that makes one.
+#[derive(Clone)]
+pub struct Recipe {
+    pub(crate) name: String,
+    pub(crate) about: String,
+    pub(crate) flags: Vec<Flag>,
+    pub(crate) faults: Vec<Fault>,
+    make: Arc<dyn Fn(&Flags) -> Result<Model> + Send + Sync>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Flag {
+    pub name: &'static str,
+    pub default: Option<String>,
+    pub about: &'static str,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Fault {
+    pub name: &'static str,
+    pub about: &'static str,
+}
+
+impl Recipe {
+    /// A recipe with no flags or faults yet.
+    pub fn new(
+        name: impl Into<String>,
+        about: impl Into<String>,
+        make: impl Fn(&Flags) -> Result<Model> + Send + Sync + 'static,
+    ) -> Self {
+        let (name, about, make) = (name.into(), about.into(), Arc::new(make));
+        Self { name, about, flags: Vec::new(), faults: Vec::new(), make }
+    }
+
+    /// Adds the flag `--name`, with a default.
+    #[must_use]
+    pub fn flag(mut self, name: &'static str, default: impl ToString, about: &'static str) -> Self {
+        self.flags.push(Flag { name, default: Some(default.to_string()), about });
+        self
+    }
+
+    /// Adds the flag `--name`, which may be left out.
+    #[must_use]
+    pub fn optional_flag(mut self, name: &'static str, about: &'static str) -> Self {
+        self.flags.push(Flag { name, default: None, about });
+        self
+    }
+
+    /// Adds a fault that `--fault name` plants.
+    #[must_use]
+    pub fn fault(mut self, name: &'static str, about: &'static str) -> Self {
+        self.faults.push(Fault { name, about });
+        self
+    }
+
+    /// The name that commands and traces use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Makes the model for `given`, with defaults for the flags left out.
+    pub fn model(&self, given: &Flags) -> Result<Model> {
+        self.validate(given)?;
+        let mut flags = given.clone();
+        for flag in &self.flags {
+            if let Some(default) = &flag.default {
+                flags.0.entry(flag.name.to_owned()).or_insert_with(|| default.clone());
+            }
+        }
+        let mut model = (self.make)(&flags)?;
+        if let Some(fault) = flags.fault() {
+            model.scope +=
+                &format!("{}fault {fault}", if model.scope.is_empty() { "" } else { ", " });
+        }
+        Ok(Model { name: self.name.clone(), flags, ..model })
+    }
+
+    /// Refuses a flag or a fault that the recipe does not have.
+    pub(crate) fn validate(&self, given: &Flags) -> Result<()> {
+        for (name, value) in given.iter() {
+            if name == "fault" {
+                self.choice("fault", value, self.faults.iter().map(|fault| fault.name))?;
+            } else {
+                self.choice("flag", name, self.flags.iter().map(|flag| flag.name))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_flag(&self, name: &str) -> bool {
+        self.flags.iter().any(|flag| flag.name == name)
+    }
+
+    fn choice<'a>(
+        &self,
+        what: &str,
+        given: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
+        let known: Vec<&str> = known.collect();
+        let advice = match known[..] {
+            _ if known.contains(&given) => return Ok(()),
+            [] => "it has none".to_owned(),
+            _ => format!("choose {}", listed(known, "or")),
+        };
+        Err(Error::input(format!("{} has no {what} '{given}': {advice}", self.name)))
+    }
+}
+
+impl From<Model> for Recipe {
+    fn from(model: Model) -> Self {
+        Self::new(model.name.clone(), model.scope.clone(), move |_| Ok(model.clone()))
+    }
+}

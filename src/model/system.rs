@@ -1,0 +1,146 @@
+//! The builder with which a model's set-up names its processes and properties.
+
+use super::{Condition, Instance, ProcessCode, Rule};
+use crate::runtime::context::{self, Handle};
+use crate::runtime::{Slot, Value};
+use crate::verdict::BUILT_IN;
+use crate::{Data, Process, Step};
+use std::sync::Arc;
+
+/// Shared primitives `S`, the processes that use them, and what must be true of them.
+///
+/// Every system is checked for `no-deadlock`, `no-panic`, `no-starvation` and `ends`. In a check,
+/// `lock` and `load` read the data without waiting. Several checks may share one property name.
+pub struct System<S> {
+    shared: Arc<S>,
+    pub(super) instance: Instance,
+}
+
+impl<S: Send + Sync + 'static> System<S> {
+    /// A system with no processes yet. All that can change in `shared` must be in primitives.
+    pub fn new(shared: S) -> Self {
+        Self { shared: Arc::new(shared), instance: Instance::default() }
+    }
+
+    /// Adds a process that runs `code` once.
+    pub fn thread(
+        &mut self,
+        name: impl Into<String>,
+        code: impl Fn(&S) + Send + Sync + 'static,
+    ) -> Process<()> {
+        self.process(name, (), move |shared, ()| {
+            code(shared);
+            Step::Done
+        })
+    }
+
+    /// Adds a process that calls `step` until it returns [`Step::Done`].
+    ///
+    /// Between steps the process remembers only its local state. That is how the explorer sees
+    /// that a loop has come back to where it was.
+    pub fn process<L: Data>(
+        &mut self,
+        name: impl Into<String>,
+        local: L,
+        step: impl Fn(&S, &mut L) -> Step + Send + Sync + 'static,
+    ) -> Process<L> {
+        let handle = Handle { instance: context::instance(), id: self.instance.processes.len() };
+        let process = Process { handle, slot: Arc::new(Slot::new(local)) };
+        let (shared, slot) = (self.shared.clone(), process.slot.clone());
+        let step = Arc::new(move || {
+            let mut local = slot.read();
+            let next = step(&shared, &mut local);
+            slot.write(local);
+            next
+        });
+        let code = ProcessCode { name: name.into(), local: process.slot.clone(), step };
+        self.instance.processes.push(code);
+        process
+    }
+
+    /// `test` must be true in every state.
+    pub fn invariant(
+        &mut self,
+        property: &'static str,
+        test: impl Fn(&S) -> bool + Send + Sync + 'static,
+    ) {
+        self.condition(property, Rule::Always, test);
+    }
+
+    /// `test` must be true whenever all processes have ended.
+    pub fn at_end(
+        &mut self,
+        property: &'static str,
+        test: impl Fn(&S) -> bool + Send + Sync + 'static,
+    ) {
+        self.condition(property, Rule::AtEnd, test);
+    }
+
+    /// `test` must be true in some state, so that a pass cannot be empty.
+    /// Only the explorer decides this.
+    pub fn reachable(
+        &mut self,
+        property: &'static str,
+        test: impl Fn(&S) -> bool + Send + Sync + 'static,
+    ) {
+        self.condition(property, Rule::Sometime, test);
+    }
+
+    /// `test` must not stay true for ever, in a fair cycle or a deadlock. It may be true at the end.
+    pub fn not_forever(
+        &mut self,
+        property: &'static str,
+        test: impl Fn(&S) -> bool + Send + Sync + 'static,
+    ) {
+        self.condition(property, Rule::NotForever, test);
+    }
+
+    /// Declares a property that steps check with [`ensure`](crate::ensure).
+    pub fn assertion(&mut self, property: &'static str) {
+        refuse_built_in(property);
+        self.instance.assertions.push(property);
+    }
+
+    /// Says that the processes are meant to loop for ever, so that `ends` is not checked.
+    pub fn runs_forever(&mut self) {
+        self.instance.runs_forever = true;
+    }
+
+    /// What a run comes to. The explorer collects it from every final state.
+    pub fn outcome<T: Data>(&mut self, read: impl Fn(&S) -> T + Send + Sync + 'static) {
+        self.instance.outcome = Some(self.bind(move |shared| Value::new(read(shared))));
+    }
+
+    /// Describes a state in the model's own words, in one or more lines, for replays and graphs.
+    pub fn show(&mut self, describe: impl Fn(&S) -> String + Send + Sync + 'static) {
+        self.instance.show = Some(self.bind(describe));
+    }
+
+    /// Describes only what matters in a state. A folded graph has one node for each description.
+    pub fn view(&mut self, describe: impl Fn(&S) -> String + Send + Sync + 'static) {
+        self.instance.view = Some(self.bind(describe));
+    }
+
+    fn condition(
+        &mut self,
+        property: &'static str,
+        rule: Rule,
+        test: impl Fn(&S) -> bool + Send + Sync + 'static,
+    ) {
+        refuse_built_in(property);
+        let test = self.bind(test);
+        self.instance.conditions.push(Condition { property, rule, test });
+    }
+
+    fn bind<T>(
+        &self,
+        read: impl Fn(&S) -> T + Send + Sync + 'static,
+    ) -> Box<dyn Fn() -> T + Send + Sync> {
+        let shared = self.shared.clone();
+        Box::new(move || read(&shared))
+    }
+}
+
+fn refuse_built_in(property: &str) {
+    assert!(!BUILT_IN.contains(&property), "{property} is built in; give yours another name");
+}

@@ -1,0 +1,121 @@
+//! What a step can do besides using the primitives.
+
+use crate::random::fresh_seed;
+use crate::runtime::context::{self, Handle, LoopStart, Mode, Read};
+use crate::runtime::{Failure, Op, Slot};
+use crate::{Data, Random};
+use std::panic::Location;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What a step returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Call the step again.
+    Again,
+    /// The process has ended.
+    Done,
+}
+
+/// A process of a [`System`](crate::System), for others to wait for and for checks to look at.
+#[derive(Clone)]
+pub struct Process<L> {
+    pub(crate) handle: Handle,
+    pub(crate) slot: Arc<Slot<L>>,
+}
+
+impl<L: Data> Process<L> {
+    /// Waits until the process has ended.
+    #[track_caller]
+    pub fn join(&self) {
+        let process = context::touch(self.handle, Read::Process);
+        context::perform_blocking(Op::Join(process), Location::caller());
+    }
+
+    /// Its local state after its last whole step. Only checks and views may look.
+    #[track_caller]
+    pub fn state(&self) -> L {
+        if context::in_step() {
+            context::misuse("a step reads a process's local state; share data through a primitive");
+        }
+        if context::mode() == Mode::Inspecting {
+            context::touch(self.handle, Read::Process);
+        }
+        self.slot.read()
+    }
+}
+
+/// Says that this process did useful work. One that can go on for ever without it starves.
+pub fn progress() {
+    context::add_progress();
+}
+
+/// A number in `0..count`. The explorer and loom try every one; the other engines draw one.
+#[track_caller]
+pub fn choose(count: usize) -> usize {
+    let count = u32::try_from(count).ok().filter(|&count| count > 0);
+    let count = count.expect("choose needs from 1 to 2^32 - 1 options");
+    if context::mode() == Mode::Outside {
+        return Random::new(fresh_seed()).below(count) as usize;
+    }
+    context::perform_blocking(Op::Choose(count), Location::caller()) as usize
+}
+
+/// Sleeps, in virtual time on the simulator. The explorer and loom know no time, and only yield.
+#[track_caller]
+pub fn sleep(time: Duration) {
+    if context::mode() == Mode::Outside {
+        return std::thread::sleep(time);
+    }
+    let nanos = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+    context::perform(Op::Sleep { nanos }, Location::caller());
+}
+
+/// Calls `attempt` until it gives a value: a spin loop that the explorer can follow for ever.
+///
+/// A failed attempt must leave nothing behind except in the primitives, which is why this takes
+/// `Fn`. A process that spins is running, not waiting: if it is never released, that is
+/// starvation, not deadlock.
+#[track_caller]
+pub fn retry<T>(attempt: impl Fn() -> Option<T>) -> T {
+    let start = LoopStart::here();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        go_round(&start);
+    }
+}
+
+#[track_caller]
+pub(crate) fn go_round(start: &LoopStart) {
+    match context::mode() {
+        Mode::Outside | Mode::Unwatched => std::thread::yield_now(),
+        _ => start.repeat(),
+    }
+}
+
+/// An assertion that counts against `property`, which [`System::assertion`](crate::System::assertion)
+/// declares. Outside a model it panics.
+#[track_caller]
+pub fn ensure(property: &'static str, holds: bool, otherwise: &str) {
+    if !holds {
+        let site = Location::caller();
+        let message = format!("{otherwise} ({}:{})", site.file(), site.line());
+        context::fail(Failure { property: Some(property), message });
+    }
+}
+
+/// Tells what the process just did, in the model's own words: `note!("takes {card}")`.
+///
+/// Stories and graphs show it after the process's name. It is formatted only when one is made.
+#[macro_export]
+macro_rules! note {
+    ($($format:tt)*) => { $crate::add_note(format_args!($($format)*)) };
+}
+
+#[doc(hidden)]
+#[inline]
+pub fn add_note(text: std::fmt::Arguments<'_>) {
+    context::add_note(text);
+}

@@ -1,0 +1,128 @@
+//! The few operations that every primitive is built from.
+
+use std::panic::Location;
+use std::sync::atomic::Ordering;
+
+/// The index of a primitive or of a process in its instance.
+pub(crate) type Id = usize;
+pub(crate) type Site = &'static Location<'static>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Lock(Id),
+    /// Answered with 1 if the lock was taken.
+    TryLock(Id),
+    Unlock(Id),
+    /// Joins the waiters and releases the mutex. `Wake` always follows.
+    Wait {
+        condvar: Id,
+        mutex: Id,
+        deadline_nanos: Option<u64>,
+    },
+    /// Takes the mutex again, once woken. Answered with 1 after a time-out.
+    /// `bare` means that any loop around the wait is the caller's own.
+    Wake {
+        condvar: Id,
+        mutex: Id,
+        deadline_nanos: Option<u64>,
+        bare: bool,
+    },
+    NotifyOne(Id),
+    NotifyAll(Id),
+    /// Answered with the old value.
+    Atomic {
+        atomic: Id,
+        action: Action,
+        order: Ordering,
+    },
+    Choose(u32),
+    Join(Id),
+    Sleep {
+        nanos: u64,
+    },
+}
+
+/// Operands sit in the high bits of the word, so that integers of every width wrap alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    Load,
+    Store(u64),
+    Swap(u64),
+    CompareExchange { expected: u64, new: u64, failure: Ordering },
+    Add(u64),
+    And(u64),
+    Or(u64),
+    Xor(u64),
+}
+
+impl Action {
+    /// The value after the action, and the answer that the process gets.
+    pub fn apply(self, old: u64) -> (u64, u64) {
+        let new = match self {
+            Action::Store(new) => return (new, 0),
+            Action::Swap(new) => new,
+            Action::CompareExchange { expected, new, .. } if old == expected => new,
+            Action::Load | Action::CompareExchange { .. } => old,
+            Action::Add(operand) => old.wrapping_add(operand),
+            Action::And(operand) => old & operand,
+            Action::Or(operand) => old | operand,
+            Action::Xor(operand) => old ^ operand,
+        };
+        (new, old)
+    }
+}
+
+impl Op {
+    /// The name in traces. It is part of the file format, and of every digest.
+    pub fn name(self) -> &'static str {
+        match self {
+            Op::Lock(_) => "lock",
+            Op::TryLock(_) => "try-lock",
+            Op::Unlock(_) => "unlock",
+            Op::Wait { .. } => "wait",
+            Op::Wake { .. } => "wake",
+            Op::NotifyOne(_) => "notify-one",
+            Op::NotifyAll(_) => "notify-all",
+            Op::Atomic { action: Action::Load, .. } => "load",
+            Op::Atomic { action: Action::Store(_), .. } => "store",
+            Op::Atomic { action: Action::CompareExchange { .. }, .. } => "compare-exchange",
+            Op::Atomic { .. } => "update",
+            Op::Choose(_) => "choose",
+            Op::Join(_) => "join",
+            Op::Sleep { .. } => "sleep",
+        }
+    }
+
+    /// The primitive whose value the operation may change.
+    pub fn written(self) -> Option<Id> {
+        match self {
+            Op::Unlock(id) | Op::Wait { mutex: id, .. } | Op::Atomic { atomic: id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The primitive that the operation is called on.
+    pub fn object(self) -> Option<Id> {
+        match self {
+            Op::Lock(id) | Op::TryLock(id) | Op::Unlock(id) => Some(id),
+            Op::NotifyOne(id) | Op::NotifyAll(id) | Op::Atomic { atomic: id, .. } => Some(id),
+            Op::Wait { condvar, .. } | Op::Wake { condvar, .. } => Some(condvar),
+            Op::Choose(_) | Op::Join(_) | Op::Sleep { .. } => None,
+        }
+    }
+}
+
+/// A panic, or a failed [`ensure`](crate::ensure).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Failure {
+    pub property: Option<&'static str>,
+    pub message: String,
+}
+
+/// Where a process stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Next {
+    Op(Op, Site),
+    Done,
+    Failed(Box<Failure>),
+}

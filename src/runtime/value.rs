@@ -1,0 +1,164 @@
+//! Where a model's data lives while an engine runs it, with the types erased.
+
+use std::any::Any;
+use std::fmt::{self, Debug};
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LockResult, Mutex, PoisonError};
+
+/// What a primitive or a process can hold: anything that the explorer can copy, compare and show.
+///
+/// Derive `Clone, Debug, PartialEq, Eq, Hash`. Equal values must behave alike, and a clone must
+/// share nothing that can change.
+pub trait Data: Clone + Eq + Hash + Debug + Send + 'static {}
+
+impl<T: Clone + Eq + Hash + Debug + Send + 'static> Data for T {}
+
+/// A panic is reported by the engine, so a poisoned lock has nothing to add.
+#[inline]
+pub(crate) fn unpoisoned<T>(result: LockResult<T>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
+}
+
+trait Erased: Any + Debug + Send {
+    fn same(&self, other: &dyn Any) -> bool;
+    fn feed(&self, hasher: &mut dyn Hasher);
+}
+
+impl<T: Data> Erased for T {
+    fn same(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn feed(&self, mut hasher: &mut dyn Hasher) {
+        self.hash(&mut hasher);
+    }
+}
+
+/// Some [`Data`].
+pub(crate) struct Value(Box<dyn Erased>);
+
+impl Value {
+    pub fn new(data: impl Data) -> Self {
+        Self(Box::new(data))
+    }
+
+    pub fn as_type<T: Data>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        (*self.0).same(&*other.0 as &dyn Any)
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (*self.0).feed(hasher);
+    }
+}
+
+impl Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An engine's handle on the data of one primitive or process.
+pub(crate) trait Cell: Send + Sync {
+    fn get(&self) -> Value;
+    fn set(&self, value: &Value);
+    fn describe(&self) -> String;
+    /// Makes what the holder of a mutex wrote visible.
+    fn commit(&self) {}
+}
+
+/// The data of a mutex or a process. Code works on a copy, so that checks never see half a change.
+pub(crate) struct Slot<T>(Mutex<(T, Option<T>)>);
+
+impl<T: Data> Slot<T> {
+    pub fn new(value: T) -> Self {
+        Self(Mutex::new((value, None)))
+    }
+
+    pub fn read(&self) -> T {
+        unpoisoned(self.0.lock()).0.clone()
+    }
+
+    pub fn write(&self, value: T) {
+        unpoisoned(self.0.lock()).0 = value;
+    }
+
+    /// Keeps `value` for [`Cell::commit`].
+    pub fn stage(&self, value: T) {
+        unpoisoned(self.0.lock()).1 = Some(value);
+    }
+}
+
+impl<T: Data> Cell for Slot<T> {
+    fn get(&self) -> Value {
+        Value::new(self.read())
+    }
+
+    fn set(&self, value: &Value) {
+        self.write(
+            value.as_type::<T>().expect("every build of a model has the same types").clone(),
+        );
+    }
+
+    fn describe(&self) -> String {
+        format!("{:?}", unpoisoned(self.0.lock()).0)
+    }
+
+    fn commit(&self) {
+        let (visible, staged) = &mut *unpoisoned(self.0.lock());
+        if let Some(value) = staged.take() {
+            *visible = value;
+        }
+    }
+}
+
+/// The data of an atomic.
+pub(crate) struct Word {
+    bits: AtomicU64,
+    pub show: fn(u64) -> String,
+}
+
+impl Word {
+    pub fn new(bits: u64, show: fn(u64) -> String) -> Arc<Self> {
+        Arc::new(Self { bits: AtomicU64::new(bits), show })
+    }
+
+    pub fn read(&self) -> u64 {
+        self.bits.load(Relaxed)
+    }
+
+    pub fn write(&self, bits: u64) {
+        self.bits.store(bits, Relaxed);
+    }
+
+    /// Does `action` and gives its answer. The engine sees to it that nobody else runs meanwhile.
+    pub fn apply(&self, action: super::Action) -> u64 {
+        let (new, answer) = action.apply(self.read());
+        self.write(new);
+        answer
+    }
+}
+
+impl Cell for Word {
+    fn get(&self) -> Value {
+        Value::new(self.read())
+    }
+
+    fn set(&self, value: &Value) {
+        self.write(*value.as_type().expect("an atomic holds a word"));
+    }
+
+    fn describe(&self) -> String {
+        (self.show)(self.read())
+    }
+}

@@ -1,0 +1,201 @@
+//! The condition variable.
+
+use super::mutex::{Guard, Held, MutexGuard};
+use crate::Data;
+use crate::model::{Object, ObjectKind};
+use crate::runtime::context::{self, Handle, LoopStart, Read};
+use crate::runtime::{Id, Op, unpoisoned};
+use std::panic::Location;
+use std::time::Duration;
+use std::{fmt, sync};
+
+/// A place to wait for a change to the value in a [`Mutex`](super::Mutex).
+///
+/// As with std's, a wait may end without a notification, and `notify_one` may wake any waiter.
+pub struct Condvar(Kind);
+
+enum Kind {
+    Plain(sync::Condvar),
+    Modelled(Handle),
+}
+
+/// Whether a timed wait ran out of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WaitTimeoutResult(bool);
+
+impl WaitTimeoutResult {
+    /// True if the wait ended because its time was up.
+    pub fn timed_out(self) -> bool {
+        self.0
+    }
+}
+
+impl Condvar {
+    /// A condition variable with no waiters.
+    #[track_caller]
+    pub fn new() -> Self {
+        Self::named("")
+    }
+
+    /// A condition variable that traces call `name`.
+    #[track_caller]
+    pub fn named(name: impl Into<String>) -> Self {
+        if context::makes_plain_primitives() {
+            return Self(Kind::Plain(sync::Condvar::new()));
+        }
+        Self(Kind::Modelled(context::register(|id| {
+            Object::new(id, name.into(), ObjectKind::Condvar)
+        })))
+    }
+
+    /// Unlocks, waits to be woken, and locks again.
+    ///
+    /// Prefer [`wait_while`](Self::wait_while): the explorer cannot see whether a loop around
+    /// this call remembers its rounds, so it proves such a loop only within a bound.
+    #[inline]
+    #[track_caller]
+    pub fn wait<'a, T: Data>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        match (&self.0, guard.0) {
+            (Kind::Plain(condvar), Guard::Plain(guard)) => {
+                MutexGuard(Guard::Plain(unpoisoned(condvar.wait(guard))))
+            }
+            (_, guard) => self.wait_modelled(guard, None, None).0,
+        }
+    }
+
+    /// Waits for as long as `blocked` is true. The test must depend on nothing that changes,
+    /// other than its argument and other primitives.
+    #[inline]
+    #[track_caller]
+    pub fn wait_while<'a, T: Data>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        blocked: impl Fn(&T) -> bool,
+    ) -> MutexGuard<'a, T> {
+        match (&self.0, guard.0) {
+            (Kind::Plain(condvar), Guard::Plain(guard)) => {
+                MutexGuard(Guard::Plain(unpoisoned(condvar.wait_while(guard, |now| blocked(now)))))
+            }
+            (_, guard) => self.wait_modelled(guard, None, Some(&blocked)).0,
+        }
+    }
+
+    /// Like [`wait`](Self::wait), for at most `limit`. In the explorer it can always time out.
+    #[track_caller]
+    pub fn wait_timeout<'a, T: Data>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        limit: Duration,
+    ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
+        match (&self.0, guard.0) {
+            (Kind::Plain(condvar), Guard::Plain(guard)) => {
+                from_std(unpoisoned(condvar.wait_timeout(guard, limit)))
+            }
+            (_, guard) => self.wait_modelled(guard, Some(limit), None),
+        }
+    }
+
+    /// Like [`wait_while`](Self::wait_while), for at most `limit` in all.
+    /// It has timed out only if `blocked` is still true.
+    #[track_caller]
+    pub fn wait_timeout_while<'a, T: Data>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        limit: Duration,
+        blocked: impl Fn(&T) -> bool,
+    ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
+        match (&self.0, guard.0) {
+            (Kind::Plain(condvar), Guard::Plain(guard)) => {
+                from_std(unpoisoned(condvar.wait_timeout_while(guard, limit, |now| blocked(now))))
+            }
+            (_, guard) => self.wait_modelled(guard, Some(limit), Some(&blocked)),
+        }
+    }
+
+    /// Wakes one waiter, if there is any.
+    #[inline]
+    #[track_caller]
+    pub fn notify_one(&self) {
+        match &self.0 {
+            Kind::Plain(condvar) if context::is_plain() => condvar.notify_one(),
+            _ => self.notify(Op::NotifyOne),
+        }
+    }
+
+    /// Wakes every waiter.
+    #[inline]
+    #[track_caller]
+    pub fn notify_all(&self) {
+        match &self.0 {
+            Kind::Plain(condvar) if context::is_plain() => condvar.notify_all(),
+            _ => self.notify(Op::NotifyAll),
+        }
+    }
+
+    #[track_caller]
+    fn id(&self) -> Id {
+        let Kind::Modelled(handle) = self.0 else { context::foreign_primitive() };
+        context::touch(handle, Read::Object)
+    }
+
+    #[cold]
+    #[track_caller]
+    fn notify(&self, op: fn(Id) -> Op) {
+        context::perform(op(self.id()), Location::caller());
+    }
+
+    #[cold]
+    #[track_caller]
+    fn wait_modelled<'a, T: Data>(
+        &self,
+        guard: Guard<'a, T>,
+        limit: Option<Duration>,
+        blocked: Option<&dyn Fn(&T) -> bool>,
+    ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
+        let Guard::Modelled(mut held) = guard else { context::foreign_primitive() };
+        let finish =
+            |held, timed_out| (MutexGuard(Guard::Modelled(held)), WaitTimeoutResult(timed_out));
+        if blocked.is_some_and(|blocked| !blocked(held.value())) {
+            return finish(held, false);
+        }
+        let (condvar, mutex, site) = (self.id(), held.mutex, Location::caller());
+        let nanos = |limit: Duration| u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
+        let deadline_nanos = limit.map(|limit| context::now_nanos().saturating_add(nanos(limit)));
+        let release = |held: &mut Held<'a, T>| {
+            held.hand_back();
+            context::perform_blocking(Op::Wait { condvar, mutex, deadline_nanos }, site);
+        };
+        release(&mut held);
+        let parked = LoopStart::here();
+        loop {
+            let wake = Op::Wake { condvar, mutex, deadline_nanos, bare: blocked.is_none() };
+            let timed_out = context::perform_blocking(wake, site) == 1;
+            held.take_again();
+            match blocked.map(|blocked| blocked(held.value())) {
+                Some(false) => return finish(held, false),
+                Some(true) if !timed_out => release(&mut held),
+                _ => return finish(held, timed_out),
+            }
+            parked.repeat();
+        }
+    }
+}
+
+fn from_std<'a, T: Data>(
+    (guard, result): (sync::MutexGuard<'a, T>, sync::WaitTimeoutResult),
+) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
+    (MutexGuard(Guard::Plain(guard)), WaitTimeoutResult(result.timed_out()))
+}
+
+impl Default for Condvar {
+    #[track_caller]
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Condvar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Condvar").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,131 @@
+//! The readers-writer lock.
+
+use super::{Condvar, Mutex};
+use crate::Data;
+use crate::runtime::context::{self, Mode};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+/// Who goes first at a [`RwLock`]. std's has no fixed policy, so a proof needs one named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Prefer {
+    /// A reader enters whenever no writer is inside, so writers can starve.
+    Readers,
+    /// A waiting writer holds back new readers, so a second read lock can deadlock.
+    Writers,
+}
+
+/// A value for many readers or one writer. A writer works on a copy, and publishes it on release.
+#[derive(Debug)]
+pub struct RwLock<T: Data + Sync> {
+    prefer: Prefer,
+    state: Mutex<State<T>>,
+    released: Condvar,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct State<T> {
+    value: Arc<T>,
+    readers: usize,
+    writing: bool,
+    queued_writers: usize,
+}
+
+impl<T: Data + Sync> RwLock<T> {
+    /// An unlocked lock with the given policy.
+    #[track_caller]
+    pub fn new(value: T, prefer: Prefer) -> Self {
+        Self::named("rwlock", value, prefer)
+    }
+
+    /// An unlocked lock that traces call `name`.
+    #[track_caller]
+    pub fn named(name: impl Into<String>, value: T, prefer: Prefer) -> Self {
+        let name = name.into();
+        let state = State { value: Arc::new(value), readers: 0, writing: false, queued_writers: 0 };
+        let released = Condvar::named(format!("a turn at {name}"));
+        Self { prefer, state: Mutex::named(name, state), released }
+    }
+
+    /// Waits for shared access. In an invariant it gives the last published value at once.
+    #[track_caller]
+    pub fn read(&self) -> RwLockReadGuard<'_, T> {
+        let blocked = |state: &State<T>| {
+            let yields = self.prefer == Prefer::Writers && state.queued_writers > 0;
+            (state.writing || yields) && context::mode() != Mode::Inspecting
+        };
+        let mut state = self.released.wait_while(self.state.lock(), blocked);
+        state.readers += 1;
+        RwLockReadGuard { lock: self, value: state.value.clone() }
+    }
+
+    /// Waits for sole access.
+    #[track_caller]
+    pub fn write(&self) -> RwLockWriteGuard<'_, T> {
+        let mut state = self.state.lock();
+        state.queued_writers += 1;
+        state = self.released.wait_while(state, |state| state.writing || state.readers > 0);
+        state.queued_writers -= 1;
+        state.writing = true;
+        RwLockWriteGuard { lock: self, value: state.value.clone() }
+    }
+}
+
+/// Shared access to a [`RwLock`].
+#[must_use = "the lock is released as soon as the guard is dropped"]
+#[derive(Debug)]
+pub struct RwLockReadGuard<'a, T: Data + Sync> {
+    lock: &'a RwLock<T>,
+    value: Arc<T>,
+}
+
+/// Sole access to a [`RwLock`].
+#[must_use = "the lock is released as soon as the guard is dropped"]
+#[derive(Debug)]
+pub struct RwLockWriteGuard<'a, T: Data + Sync> {
+    lock: &'a RwLock<T>,
+    value: Arc<T>,
+}
+
+impl<T: Data + Sync> Drop for RwLockReadGuard<'_, T> {
+    fn drop(&mut self) {
+        let mut state = self.lock.state.lock();
+        // A check's read was never counted.
+        state.readers = state.readers.saturating_sub(1);
+        if state.readers == 0 {
+            self.lock.released.notify_all();
+        }
+    }
+}
+
+impl<T: Data + Sync> Drop for RwLockWriteGuard<'_, T> {
+    fn drop(&mut self) {
+        let mut state = self.lock.state.lock();
+        state.value = self.value.clone();
+        state.writing = false;
+        self.lock.released.notify_all();
+    }
+}
+
+impl<T: Data + Sync> Deref for RwLockReadGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: Data + Sync> Deref for RwLockWriteGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: Data + Sync> DerefMut for RwLockWriteGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        Arc::make_mut(&mut self.value)
+    }
+}
