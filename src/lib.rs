@@ -16,6 +16,8 @@ mod machine;
 mod model;
 #[path = "../models/mod.rs"]
 pub mod models;
+#[cfg(feature = "cli")]
+mod picture;
 mod process;
 mod random;
 mod run;

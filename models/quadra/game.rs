@@ -202,14 +202,31 @@ fn describe<K: Cards>(
         table.piles.iter().enumerate().map(line).collect::<Vec<_>>().join("\n")
     });
     let all = players.clone();
+    // With four players even the sizes fill more than a page, unless it is left open who is who.
+    let turns_table = players.len() >= 4;
     system.view(move |table| {
         if table.is_won() {
             return "somebody has won".to_owned();
         }
-        let hands = spell(all.iter().map(|player| hand_size(&player.state().hand)));
-        format!(
-            "hands {hands}\npiles {}",
-            spell(table.piles.iter().map(|pile| pile.state.lock().cards.len()))
-        )
+        let sizes = |seat: usize| {
+            (hand_size(&all[seat].state().hand), table.piles[seat].state.lock().cards.len())
+        };
+        let seats: Vec<(usize, usize)> = (0..all.len()).map(sizes).collect();
+        let firsts = 0..if turns_table { seats.len() } else { 1 };
+        let turned = firsts.map(|first| [&seats[first..], &seats[..first]].concat());
+        let (hands, piles): (Vec<_>, Vec<_>) = turned.max().into_iter().flatten().unzip();
+        format!("hands {}\npiles {}", spell(hands), spell(piles))
+    });
+    system.explain_view(match turns_table {
+        true => [
+            "Each box gives the sizes of the hands and, below each, of the pile that it discards on. \
+             Tables that differ only by a turn of the ring are one.",
+            "Cada caixa dá o tamanho das mãos e, sob cada uma, o do monte em que ela descarta. \
+             Mesas que só diferem por uma rotação são uma só.",
+        ],
+        false => [
+            "Each box gives the sizes of the hands, from Ana on, and of the piles that they discard on.",
+            "Cada caixa dá o tamanho das mãos, a partir de Ana, e o dos montes em que descartam.",
+        ],
     });
 }

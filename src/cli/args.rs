@@ -1,6 +1,8 @@
 //! The commands. Each keeps its own flags beside its code.
 
-use super::{census_bingo, census_quadra, hunt, merge, play_bingo, play_quadra, replay, verify};
+use super::{
+    census_bingo, census_quadra, graph, hunt, merge, play_bingo, play_quadra, replay, verify,
+};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
@@ -29,6 +31,8 @@ pub(super) enum Command {
     Hunt(hunt::Args),
     /// Execute a trace again, and tell it as a story
     Replay(replay::Args),
+    /// Draw a state graph, a run, a counterexample or a timeline
+    Graph(graph::Args),
     /// Count or compute exact figures for a game
     #[command(
         subcommand,

@@ -5,6 +5,7 @@ mod catalog;
 mod census_bingo;
 mod census_checkpoint;
 mod census_quadra;
+mod graph;
 mod hunt;
 mod merge;
 mod play_bingo;
@@ -24,7 +25,7 @@ use std::process::ExitCode;
 use terminal::Exit;
 
 /// The commands whose first word is a model.
-const MODEL_COMMANDS: [&str; 2] = ["verify", "hunt"];
+const MODEL_COMMANDS: [&str; 3] = ["verify", "hunt", "graph"];
 /// The commands that only riffle's own games have.
 const GAME_COMMANDS: [&str; 3] = ["play", "census", "report"];
 
@@ -69,6 +70,11 @@ impl Program {
         terminal::conclude(self.run(cli, matches.subcommand().map_or(&matches, |(_, own)| own)))
     }
 
+    /// A user's own model may be called quadra too.
+    fn is_quadra(&self, model: &catalog::Chosen) -> bool {
+        self.has_games && model.recipe.name() == "quadra"
+    }
+
     fn command(&self) -> clap::Command {
         let quadra_flags =
             |play| catalog::with_flags(play, &models::quadra::recipe(), &play_quadra::OWN_FLAGS);
@@ -97,10 +103,11 @@ impl Program {
             Command::Play(Play::Bingo(args)) => play_bingo::run(&args, json),
             Command::Verify(args) => {
                 let model = self.catalog.chosen(matches)?;
-                verify::run(&args, &model, self.has_games && model.recipe.name() == "quadra", json)
+                verify::run(&args, &model, self.is_quadra(&model), json)
             }
             Command::Hunt(args) => hunt::run(&args, &self.catalog.chosen(matches)?, json),
             Command::Replay(args) => replay::run(&args, &self.catalog, self.has_games, json),
+            Command::Graph(args) => graph::run(&args, self, matches, json),
             Command::Census(Census::Bingo(args)) => census_bingo::run(&args, json),
             Command::Census(Census::Quadra(args)) => census_quadra::run(&args, json),
             Command::Merge(args) => merge::run(&args, json),

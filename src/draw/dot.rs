@@ -36,7 +36,7 @@ pub(super) fn render(drawn: &StateGraph) -> String {
         let style = match step.role {
             _ if step.spurious => "dotted",
             Role::NotTaken | Role::Skipped => "dashed",
-            Role::Plain | Role::Run | Role::Cycle => "solid",
+            Role::Plain | Role::Implied | Role::Run | Role::Cycle => "solid",
         };
         let colour = colour_of(step.actor);
         lines.push(format!(

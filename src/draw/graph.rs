@@ -41,6 +41,8 @@ pub(crate) enum Role {
     NotTaken,
     /// Stands for a stretch of the run that was cut out.
     Skipped,
+    /// One of many moves to the same state. A picture shows it as a badge where it starts.
+    Implied,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +54,8 @@ pub(crate) struct Move {
     pub role: Role,
     /// A wake-up that nobody asked for.
     pub spurious: bool,
+    /// For the builder to recognise the move by after a cut.
+    pub origin: Option<usize>,
 }
 
 /// The first state added is the start.
@@ -86,7 +90,7 @@ impl Format {
             Format::Svg => 200,
             Format::Dot => 500,
             Format::Html => 1000,
-            Format::Json => 100_000,
+            Format::Json => 25_000,
         }
     }
 }
@@ -149,7 +153,7 @@ impl Move {
     /// The width of the move's line, and its dashes as SVG spells them.
     pub(super) fn stroke(&self) -> (f64, &'static str) {
         let (width, dashes) = match self.role {
-            Role::Plain => (1.2, "none"),
+            Role::Plain | Role::Implied => (1.2, "none"),
             Role::Run => (2.4, "none"),
             Role::Cycle => (4.0, "none"),
             Role::NotTaken => (1.0, "5 4"),

@@ -27,16 +27,21 @@ pub(super) fn render(drawn: &StateGraph) -> String {
     let top = legend(&mut canvas, drawn, (top, width)) + 12.0;
     let left = (width - layout.size.0) / 2.0;
     canvas.add(format!(r#"<g transform="translate({} {})">"#, Px(left), Px(top)));
-    for (edge, (route, label)) in
-        drawn.graph.edge_references().zip(layout.routes.iter().zip(&labels))
-    {
-        let attributes = format!(r#"class="move" data-move="{}""#, edge.id().index());
-        canvas.open(&attributes, &edge.weight().text);
-        draw_move(&mut canvas, edge.weight(), route, label);
-        canvas.close();
-    }
     for (node, &centre) in drawn.graph.node_indices().zip(&layout.centres) {
         draw_state(&mut canvas, drawn, node, centre);
+    }
+    let mut routes = layout.routes.iter().zip(&labels);
+    for edge in drawn.graph.edge_references() {
+        let attributes = format!(r#"class="move" data-move="{}""#, edge.id().index());
+        canvas.open(&attributes, &edge.weight().text);
+        if edge.weight().role == Role::Implied {
+            let ((x, y), (width, height)) =
+                (layout.centres[edge.source().index()], state_size(drawn, edge.source()));
+            draw_badge(&mut canvas, (x + width / 2.0 + 1.0, y - height / 2.0 + 2.0));
+        } else if let Some((route, label)) = routes.next() {
+            draw_move(&mut canvas, edge.weight(), route, label);
+        }
+        canvas.close();
     }
     canvas.close();
     canvas.finish(&drawn.title, (width, top + layout.size.1 + MARGIN))
@@ -52,9 +57,11 @@ fn arrange(drawn: &StateGraph, label_width: f64) -> (Layout, Vec<Vec<String>>) {
     }
     let nodes = drawn.graph.node_indices().zip(depths);
     let nodes = nodes.map(|(node, depth)| layout::Node { depth, size: state_size(drawn, node) });
-    let labels = drawn.graph.edge_weights().map(|step| MOVE_FONT.wrap(&step.label(), label_width));
+    let arrows =
+        || drawn.graph.edge_references().filter(|edge| edge.weight().role != Role::Implied);
+    let labels = arrows().map(|edge| MOVE_FONT.wrap(&edge.weight().label(), label_width));
     let labels: Vec<Vec<String>> = labels.collect();
-    let edges = drawn.graph.edge_references().zip(&labels).map(|(edge, label)| layout::Edge {
+    let edges = arrows().zip(&labels).map(|(edge, label)| layout::Edge {
         from: edge.source().index(),
         to: edge.target().index(),
         label: label_size(edge.weight(), label),
@@ -157,6 +164,11 @@ fn draw_move(canvas: &mut Canvas, step: &Move, route: &Route, label: &[String]) 
     }
 }
 
+fn draw_badge(canvas: &mut Canvas, (x, y): Point) {
+    let corners = [(x - 6.0, y), (x, y - 6.0), (x + 6.0, y), (x, y + 6.0)];
+    canvas.polygon(&corners, &format!("{} {}", fill("#136c38"), stroke("#fff", 1.0, "none")));
+}
+
 /// A key to the kinds of line that the graph has.
 fn legend(canvas: &mut Canvas, drawn: &StateGraph, place: (f64, f64)) -> f64 {
     let words = drawn.language;
@@ -174,8 +186,19 @@ fn legend(canvas: &mut Canvas, drawn: &StateGraph, place: (f64, f64)) -> f64 {
         let name = words.pick("spurious wake-up", "despertar espúrio");
         items.push((Move { spurious: true, ..Move::default() }, name));
     }
+    let implied = drawn.graph.edge_references().find(|edge| edge.weight().role == Role::Implied);
+    let implied = implied.map(|edge| {
+        let target = drawn.graph[edge.target()].label.join(" ");
+        format!("{} “{target}”", words.pick("also leads to", "também leva a"))
+    });
+    items.extend(
+        implied.as_deref().map(|name| (Move { role: Role::Implied, ..Move::default() }, name)),
+    );
     let names: Vec<&str> = items.iter().map(|item| item.1).collect();
     canvas.legend(&names, place, |canvas, index, (x, y)| {
+        if items[index].0.role == Role::Implied {
+            return draw_badge(canvas, (x + 20.0, y));
+        }
         let (weight, dashes) = items[index].0.stroke();
         canvas.line(&[(x, y), (x + 28.0, y)], &stroke(INK, weight, dashes));
     })

@@ -1,8 +1,7 @@
 //! Pictures from plain data. Nothing here knows a model or the explorer, and the same data
 //! always gives the same bytes.
 
-#![allow(dead_code, reason = "until the commands that draw are written")]
-
+#[allow(dead_code, reason = "only the report draws charts")]
 pub(crate) mod chart;
 mod cut;
 mod dot;

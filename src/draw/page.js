@@ -99,7 +99,7 @@ function moveButton(move) {
   const button = document.createElement("button");
   button.textContent = graph.edges[move].text;
   button.classList.toggle("on-run", onRun);
-  button.style.borderLeftColor = moveShapes[move].children[1].getAttribute("stroke") ?? "";
+  button.style.borderLeftColor = moveShapes[move].children[1]?.getAttribute("stroke") ?? "";
   button.onclick = () => (onRun ? goToStep(step) : goToState(graph.edges[move].to, move));
   return button;
 }

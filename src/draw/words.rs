@@ -25,7 +25,7 @@ impl Language {
         format!("{sign}{}{point}{fraction}", grouped(whole).replace(',', self.pick(",", ".")))
     }
 
-    pub(super) fn count(self, count: usize) -> String {
+    pub(crate) fn count(self, count: usize) -> String {
         self.number(count as f64, 0)
     }
 

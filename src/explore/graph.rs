@@ -1,10 +1,11 @@
 //! The explored states and transitions as plain data, for drawing.
 
 use super::Explorer;
+use super::conclude::conclude;
 use super::search::Search;
 use crate::machine::Move;
 use crate::model::Rule;
-use crate::{Error, Model, Result};
+use crate::{Error, Findings, Model, Result};
 use rustc_hash::FxHashMap;
 
 /// States in breadth-first order. State 0 is the start.
@@ -50,13 +51,17 @@ impl StateSpace {
 
 impl Explorer {
     /// Explores `model` up to this explorer's limits, keeping every local state apart.
-    pub(crate) fn state_space(&self, model: &Model) -> Result<StateSpace> {
-        self.search(model, true, collect)
+    /// The counterexamples come from the same search, so they follow these transitions.
+    pub(crate) fn state_space(&self, model: &Model) -> Result<(StateSpace, Findings)> {
+        self.search(model, true, |search, options, model, stop| {
+            let space = collect(&search, stop.as_ref())?;
+            Ok((space, conclude(search, options, model, stop)?))
+        })
     }
 }
 
-fn collect(search: Search<'_>, _: &Explorer, _: &Model, stop: Option<Error>) -> Result<StateSpace> {
-    let Search { store, tables, automata, .. } = &search;
+fn collect(search: &Search<'_>, stop: Option<&Error>) -> Result<StateSpace> {
+    let Search { store, tables, automata, .. } = search;
     let instance = &automata.instance;
     let mut order: Vec<_> = store.level(0).map(|first| (first, None)).collect();
     let mut numbers = FxHashMap::from_iter([(order[0].0, 0)]);

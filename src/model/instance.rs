@@ -21,6 +21,8 @@ pub(crate) struct Instance {
     pub outcome: Option<Reader<Value>>,
     pub show: Option<Reader<String>>,
     pub view: Option<Reader<String>>,
+    /// How to read the view, in English and in Portuguese.
+    pub view_note: Option<[&'static str; 2]>,
 }
 
 pub(crate) struct Object {

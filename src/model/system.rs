@@ -121,6 +121,11 @@ impl<S: Send + Sync + 'static> System<S> {
         self.instance.view = Some(self.bind(describe));
     }
 
+    /// Tells the reader of a folded graph what the view leaves out, in English and in Portuguese.
+    pub(crate) fn explain_view(&mut self, note: [&'static str; 2]) {
+        self.instance.view_note = Some(note);
+    }
+
     fn condition(
         &mut self,
         property: &'static str,

@@ -43,7 +43,7 @@ impl Trace {
     }
 
     /// Whether a reader needs this operation even though the model has words of its own.
-    fn matters(&self, index: usize) -> bool {
+    pub(crate) fn matters(&self, index: usize) -> bool {
         let event = &self.events[index];
         let in_silent_cycle =
             |start| index >= start && self.events[start..].iter().all(|it| it.says.is_empty());
