@@ -5,7 +5,19 @@ pub mod quadra;
 
 use crate::Recipe;
 
-/// The recipe of every model here.
-pub fn all() -> Vec<Recipe> {
-    vec![quadra::recipe()]
+/// Declares each module, and lists its `recipe()`. `cargo fmt` does not look inside a macro, so
+/// format these files with `rustfmt --edition 2024 models/*.rs`.
+macro_rules! classics {
+    ($($name:ident,)*) => {
+        $(pub mod $name;)*
+
+        /// The recipe of every model here.
+        pub fn all() -> Vec<Recipe> {
+            vec![quadra::recipe(), $($name::recipe()),*]
+        }
+    };
+}
+
+classics! {
+    philosophers,
 }
