@@ -100,8 +100,7 @@ pub(crate) fn go_round(start: &LoopStart) {
 #[track_caller]
 pub fn ensure(property: &'static str, holds: bool, otherwise: &str) {
     if !holds {
-        let site = Location::caller();
-        let message = format!("{otherwise} ({}:{})", site.file(), site.line());
+        let message = format!("{otherwise} ({})", crate::runtime::source_line(Location::caller()));
         context::fail(Failure { property: Some(property), message });
     }
 }

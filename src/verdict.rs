@@ -154,9 +154,10 @@ impl Findings {
         self.checks.iter().find(|check| check.property == property)
     }
 
-    /// The counterexample of the first violated check that has one.
+    /// The shortest counterexample of any check.
     pub fn counterexample(&self) -> Option<&Trace> {
-        self.checks.iter().find_map(|check| check.counterexample.as_ref())
+        let traces = self.checks.iter().filter_map(|check| check.counterexample.as_ref());
+        traces.min_by_key(|trace| trace.events().len())
     }
 
     /// The different values of [`System::outcome`](crate::System::outcome) that were seen.

@@ -109,12 +109,11 @@ impl<C: Data> Protocol<C> for Faulty<'_, C> {
         is_first
     }
 
-    fn close(&self) {
+    fn close(&self, pile: usize) {
         if self.fault != Fault::NoWake {
-            return self.table.close();
+            return self.table.close(pile);
         }
-        for pile in &self.table.piles {
-            pile.state.lock().closed = true;
-        }
+        self.table.piles[pile].state.lock().closed = true;
+        note!("closes pile {pile}, and wakes nobody");
     }
 }

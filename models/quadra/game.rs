@@ -118,7 +118,7 @@ impl Rules {
             system.at_end("winner-holds-set", move |_| {
                 all.iter()
                     .map(Process::state)
-                    .all(|player| player.doing != Doing::Won || player.hand.is_set())
+                    .all(|player| !player.has_won() || player.hand.is_set())
             });
             let all = players.clone();
             system.outcome(move |table| outcome(table, &all));
@@ -150,7 +150,7 @@ impl Rules {
 
         let all = players.clone();
         system.at_end("one-winner", move |_| {
-            all.iter().filter(|it| it.state().doing == Doing::Won).count() == 1
+            all.iter().filter(|it| it.state().has_won()).count() == 1
         });
         system.not_forever("stops-after-claim", Table::is_won);
         system.assertion(HAND_LIMIT);
@@ -172,7 +172,7 @@ impl Rules {
 fn outcome(table: &Table<<Dealt as Cards>::Card>, players: &Players<Dealt>) -> Outcome {
     let players: Vec<_> = players.iter().map(Process::state).collect();
     Outcome {
-        winner: players.iter().position(|player| player.doing == Doing::Won),
+        winner: players.iter().position(|player| player.has_won()),
         moves: players.iter().map(|player| player.moves).collect(),
         hands: players.into_iter().map(|player| player.hand.cards).collect(),
         piles: table
@@ -194,7 +194,7 @@ fn describe<K: Cards>(
     system.show(move |table| {
         let line = |(seat, pile): (usize, &super::table::Pile<K::Card>)| {
             let (player, pile) = (all[seat].state(), pile.state.lock());
-            let remark = if player.doing == Doing::Won { ", won" } else { "" };
+            let remark = if player.has_won() { ", won" } else { "" };
             let cards =
                 if pile.cards.is_empty() { "empty".to_owned() } else { spell_pile(&pile.cards) };
             format!("{}: {}{remark} | pile {seat}: {cards}", seat_name(seat), player.hand)

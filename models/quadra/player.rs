@@ -41,12 +41,20 @@ pub(super) enum Doing {
     Looking,
     Taking,
     Discarding,
+    /// The winner closes each pile in turn.
+    Closing(usize),
     Won,
     Stopped,
 }
 
+impl<H> Player<H> {
+    pub fn has_won(&self) -> bool {
+        matches!(self.doing, Doing::Closing(_) | Doing::Won)
+    }
+}
+
 impl Seat {
-    /// One look at the hand, or half a move.
+    /// One look at the hand, half a move, or the closing of a pile.
     pub fn step<K: Cards>(
         self,
         table: &impl Protocol<K::Card>,
@@ -57,14 +65,12 @@ impl Seat {
             Doing::Looking => self.look(table, cards, me),
             Doing::Taking => self.take(table, cards, me),
             Doing::Discarding => self.discard(table, cards, me),
+            Doing::Closing(pile) => Some(self.close(table, pile)),
             Doing::Won | Doing::Stopped => None,
         };
         me.doing = next.unwrap_or(Doing::Stopped);
         match me.doing {
-            Doing::Won => {
-                table.close();
-                Step::Done
-            }
+            Doing::Won => Step::Done,
             Doing::Stopped => {
                 note!("stops");
                 Step::Done
@@ -82,7 +88,7 @@ impl Seat {
         if cards.holds_set(&me.hand, me.moves) {
             let is_first = table.claim();
             note!("claims {}", if is_first { "and wins" } else { "too late" });
-            return is_first.then_some(Doing::Won);
+            return is_first.then_some(Doing::Closing(0));
         }
         let first_half =
             if self.variant == Variant::Five { Doing::Taking } else { Doing::Discarding };
@@ -113,6 +119,11 @@ impl Seat {
         note!("discards {card}");
         me.hand = rest;
         Some(if self.variant == Variant::Four { Doing::Taking } else { self.end_move(me) })
+    }
+
+    fn close<C>(self, table: &impl Protocol<C>, pile: usize) -> Doing {
+        table.close(pile);
+        if pile + 1 < self.players { Doing::Closing(pile + 1) } else { Doing::Won }
     }
 
     fn end_move<H>(self, me: &mut Player<H>) -> Doing {

@@ -121,7 +121,7 @@ fn ending(
                 counted(cases, "case")
             );
             let assumptions = vec![
-                "that everybody keeps moving, as the explorer proved".to_owned(),
+                "no-starvation as proved for the table".to_owned(),
                 "piles that keep their order".to_owned(),
             ];
             return Ok(Check {

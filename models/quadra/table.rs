@@ -15,8 +15,8 @@ pub(super) trait Protocol<C> {
     fn is_won(&self) -> bool;
     /// True for the first to call it, and for nobody else.
     fn claim(&self) -> bool;
-    /// Stops everybody who is in the middle of a move.
-    fn close(&self);
+    /// Stops whoever waits at a pile, or comes to it later.
+    fn close(&self, pile: usize);
 }
 
 pub(super) struct Table<C: Data> {
@@ -80,11 +80,10 @@ impl<C: Data> Protocol<C> for Table<C> {
         self.won.compare_exchange(false, true, SeqCst, SeqCst).is_ok()
     }
 
-    fn close(&self) {
-        for Pile { state, changed } in &self.piles {
-            let mut pile = state.lock();
-            pile.closed = true;
-            changed.notify_all();
-        }
+    fn close(&self, pile: usize) {
+        let Pile { state, changed } = &self.piles[pile];
+        let mut pile = state.lock();
+        pile.closed = true;
+        changed.notify_all();
     }
 }

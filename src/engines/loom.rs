@@ -226,19 +226,19 @@ fn retell(model: &Model, property: &str, moves: &[Move]) -> Option<Trace> {
     let (mut schedule, mut parked_at) = (Vec::new(), vec![0; machine.actors.len()]);
     for &step in moves {
         let process = step.process as Id;
-        let steps = match machine.pending(process)? {
+        let step = match machine.pending(process)? {
             Op::NotifyOne(condvar) => {
                 let oldest = machine.waiters(condvar).min_by_key(|&waiter| parked_at[waiter]);
-                vec![Move::new(process, oldest.unwrap_or(0) as u32)]
+                Move::new(process, oldest.unwrap_or(0) as u32)
             }
-            // loom makes a thread wait a little after this record says, so it may catch a later notification.
-            _ if machine.is_spurious(step) => vec![step, step],
-            _ => vec![step],
+            // A timed wait that the record has timing out may have been notified here.
+            Op::Wake { .. } if step.choice == Move::TIMEOUT && !machine.is_parked(process) => {
+                continue;
+            }
+            _ => step,
         };
-        for step in steps {
-            machine.allows(step).then(|| machine.apply(step))?.ok()?;
-            schedule.push(step);
-        }
+        machine.allows(step).then(|| machine.apply(step))?.ok()?;
+        schedule.push(step);
         parked_at[process] = schedule.len();
     }
     narrate(model, ENGINE, &schedule, &Claim { property: Some(property.to_owned()), cycle: None })

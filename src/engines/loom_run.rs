@@ -9,9 +9,11 @@ use indexmap::{IndexMap, IndexSet};
 use loom::sync::atomic::AtomicU64;
 use loom::sync::{Condvar, Mutex, MutexGuard};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// A process, how many choices it has made before, and the number of options.
 pub(super) type ChoicePoint = (Id, u32, u32);
@@ -54,16 +56,40 @@ fn with_room<T>(code: impl FnOnce() -> T) -> T {
     STACK.with_borrow_mut(|stack| corosensei::on_stack(stack, code))
 }
 
+/// A condition variable on loom's `park`. loom's own aborts the program at a deadlock, because
+/// the guard inside its `wait` panics while unwinding.
+#[derive(Default)]
+struct Waiters {
+    /// Nobody waits on this. Notifying it tells loom that the order of these calls matters.
+    marker: Condvar,
+    parked: RefCell<VecDeque<loom::thread::Thread>>,
+}
+
+impl Waiters {
+    /// loom switches threads neither at an unlock nor before a park, so both may follow this.
+    fn join(&self) {
+        self.marker.notify_all();
+        self.parked.borrow_mut().push_back(loom::thread::current());
+    }
+
+    fn wake(&self, most: usize) {
+        self.marker.notify_all();
+        let mut parked = self.parked.borrow_mut();
+        let count = most.min(parked.len());
+        parked.drain(..count).for_each(|thread| thread.unpark());
+    }
+}
+
 enum Primitive {
     Mutex(Mutex<()>),
-    Condvar(Condvar),
+    Condvar(Waiters),
     Atomic(AtomicU64),
 }
 
 struct Execution {
     instance: Arc<Instance>,
     primitives: Vec<Primitive>,
-    ends: Vec<(Mutex<bool>, Condvar)>,
+    ends: Vec<(Mutex<bool>, Waiters)>,
     watch: RefCell<Watch>,
     ledger: SharedLedger,
 }
@@ -77,14 +103,14 @@ pub(super) fn execute(model: &Model, properties: &[&'static str], ledger: &Share
     let watch = with_room(|| Watch::new(&instance, |property| properties.contains(&property)));
     let primitives = instance.objects.iter().map(|object| match &object.kind {
         ObjectKind::Mutex(_) => Primitive::Mutex(Mutex::new(())),
-        ObjectKind::Condvar => Primitive::Condvar(Condvar::new()),
+        ObjectKind::Condvar => Primitive::Condvar(Waiters::default()),
         ObjectKind::Atomic(word) => Primitive::Atomic(AtomicU64::new(word.read())),
     });
     let count = instance.processes.len();
     let signals = if unpoisoned(ledger.lock()).joins { count } else { 0 };
     let execution = Rc::new(Execution {
         primitives: primitives.collect(),
-        ends: (0..signals).map(|_| (Mutex::new(false), Condvar::new())).collect(),
+        ends: (0..signals).map(|_| (Mutex::new(false), Waiters::default())).collect(),
         watch: RefCell::new(watch.unwrap_or_else(or_halt)),
         instance: instance.clone(),
         ledger: ledger.clone(),
@@ -155,8 +181,9 @@ impl Execution {
             last_op = Some(op);
         }
         if let Some((has_ended, ended)) = self.ends.get(process) {
-            *unpoisoned(has_ended.lock()) = true;
-            ended.notify_all();
+            let mut has_ended = unpoisoned(has_ended.lock());
+            *has_ended = true;
+            ended.wake(usize::MAX);
         }
     }
 
@@ -165,7 +192,7 @@ impl Execution {
         mutex
     }
 
-    fn condvar(&self, id: Id) -> &Condvar {
+    fn condvar(&self, id: Id) -> &Waiters {
         let Primitive::Condvar(condvar) = &self.primitives[id] else {
             unreachable!("not a condvar")
         };
@@ -179,9 +206,6 @@ impl Execution {
         guards: &mut Guards<'a>,
         choices_made: &mut u32,
     ) -> u64 {
-        let take = |guards: &mut Guards<'a>, mutex: Id| {
-            ManuallyDrop::into_inner(guards[mutex].take().expect("it is held"))
-        };
         let lock = |mutex| Some(ManuallyDrop::new(unpoisoned(self.mutex(mutex).lock())));
         match op {
             Op::Lock(mutex) => guards[mutex] = lock(mutex),
@@ -191,20 +215,19 @@ impl Execution {
                 guards[mutex] = Some(ManuallyDrop::new(guard));
                 return 1;
             }
-            Op::Unlock(mutex) => {
+            Op::Unlock(mutex) | Op::Wait { mutex, .. } => {
+                if let Op::Wait { condvar, deadline_nanos: None, .. } = op {
+                    self.condvar(condvar).join();
+                }
                 self.instance.objects[mutex].commit();
-                drop(take(guards, mutex));
+                drop(guards[mutex].take().map(ManuallyDrop::into_inner));
             }
-            // loom's wait is one call, which `Wake` makes.
-            Op::Wait { mutex, .. } => self.instance.objects[mutex].commit(),
-            Op::Wake { condvar, mutex, deadline_nanos: None, .. } => {
-                guards[mutex] = Some(ManuallyDrop::new(unpoisoned(
-                    self.condvar(condvar).wait(take(guards, mutex)),
-                )));
+            Op::Wake { mutex, deadline_nanos: None, .. } => {
+                loom::thread::park();
+                guards[mutex] = lock(mutex);
             }
-            // loom's timed wait never times out, and would report false deadlocks.
+            // loom has no clock, and a wait that never timed out would give false deadlocks.
             Op::Wake { mutex, .. } => {
-                drop(take(guards, mutex));
                 self.note(|ledger| {
                     ledger.times_out = true;
                     ledger.moves.push(Move::new(process, Move::TIMEOUT));
@@ -213,13 +236,22 @@ impl Execution {
                 guards[mutex] = lock(mutex);
                 return 1;
             }
-            Op::NotifyOne(condvar) => self.condvar(condvar).notify_one(),
-            Op::NotifyAll(condvar) => self.condvar(condvar).notify_all(),
+            Op::NotifyOne(condvar) => self.condvar(condvar).wake(1),
+            Op::NotifyAll(condvar) => self.condvar(condvar).wake(usize::MAX),
             Op::Atomic { atomic, action, order } => {
                 let Primitive::Atomic(word) = &self.primitives[atomic] else {
                     unreachable!("not an atomic")
                 };
                 let old = match action {
+                    // loom takes SeqCst for AcqRel, and would show stale values that cannot occur.
+                    // Its read-modify-writes always see the latest one.
+                    Action::Load if order == Ordering::SeqCst => {
+                        return word.fetch_add(0, Ordering::Acquire);
+                    }
+                    Action::Store(new) if order == Ordering::SeqCst => {
+                        word.swap(new, Ordering::Release);
+                        0
+                    }
                     Action::Load => return word.load(order),
                     Action::Store(new) => {
                         word.store(new, order);
@@ -253,9 +285,11 @@ impl Execution {
                 let Some((has_ended, ended)) = self.ends.get(other) else {
                     halt(&self.ledger, Halt::NeedsJoins)
                 };
-                let mut guard = unpoisoned(has_ended.lock());
-                while !*guard {
-                    guard = unpoisoned(ended.wait(guard));
+                let has_ended = unpoisoned(has_ended.lock());
+                if !*has_ended {
+                    ended.join();
+                    drop(has_ended);
+                    loom::thread::park();
                 }
             }
             Op::Sleep { .. } => loom::thread::yield_now(),

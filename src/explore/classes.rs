@@ -1,11 +1,13 @@
-//! Merges positions that behave alike.
+//! What can be worked out from automata that are known whole: above all, which positions behave alike.
 //!
 //! A position remembers answers that may no longer matter. If the automata can be learnt whole,
 //! by giving every position every value, then Moore's partition refinement finds the positions
 //! that no sequence of inputs tells apart. That is a bisimulation, so it keeps every property.
 
 use super::automata::{Automata, Edge, Kind};
+use super::components::cyclic_components;
 use crate::Result;
+use crate::model::ObjectKind;
 use crate::runtime::Id;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
@@ -58,6 +60,46 @@ pub(super) fn merge(automata: &Automata, process: Id, local_is_read: bool) -> Ve
         }
         classes = finer;
     }
+}
+
+/// Numbers the `classes` of a whole automaton so that two have the same number exactly if each can
+/// lead to the other. An edge between different stages is therefore on no cycle.
+pub(super) fn stages(automata: &Automata, process: Id, classes: &[u32]) -> Vec<u32> {
+    let Some(&last) = classes.iter().max() else { return Vec::new() };
+    let mut targets = vec![Vec::new(); last as usize + 1];
+    for (&(from, _), edge) in &automata.processes[process].edges {
+        targets[classes[from as usize] as usize].push(classes[edge.to as usize]);
+    }
+    let mut stages: Vec<u32> = (0..=last).collect();
+    let successors = |class: u32, out: &mut Vec<u32>| {
+        out.extend(&targets[class as usize]);
+        Ok(())
+    };
+    let unite = |component: &[u32]| {
+        component.iter().for_each(|&class| stages[class as usize] = component[0]);
+        Ok(())
+    };
+    cyclic_components(targets.len(), successors, unite).expect("neither closure fails");
+    stages
+}
+
+/// For each value of each atomic of whole automata, whether no process can ever change it.
+pub(super) fn settled_values(automata: &Automata) -> Vec<Vec<bool>> {
+    let objects = automata.instance.objects.iter().zip(&automata.values);
+    let at_first = objects
+        .map(|(object, values)| vec![matches!(object.kind, ObjectKind::Atomic(_)); values.len()]);
+    let mut settled: Vec<Vec<bool>> = at_first.collect();
+    for automaton in &automata.processes {
+        for (&(from, input), edge) in &automaton.edges {
+            let (atomic, found) = match automaton.positions[from as usize].kind {
+                Kind::Atomic(atomic) => (atomic, input..input + 1),
+                Kind::Store(atomic) => (atomic, 0..settled[atomic].len() as u32),
+                _ => continue,
+            };
+            found.for_each(|value| settled[atomic][value as usize] &= edge.writes == Some(value));
+        }
+    }
+    settled
 }
 
 fn number<T: Eq + Hash>(signatures: impl Iterator<Item = T>) -> Vec<u32> {

@@ -186,7 +186,7 @@ impl Explorer {
                 let mut plan = Plan {
                     is_whole,
                     reduces: options.reduces,
-                    merges_choices: options.fairness != Fairness::None,
+                    is_fair: options.fairness != Fairness::None,
                     spurious_wake_ups: options.spurious_wake_ups,
                     local_is_read: vec![keeps_locals; automata.processes.len()],
                 };

@@ -30,8 +30,8 @@ pub(super) struct Plan {
     /// The automata are known whole.
     pub is_whole: bool,
     pub reduces: bool,
-    /// Without fairness a process may stall before a `choose`, so that state must exist.
-    pub merges_choices: bool,
+    /// Without fairness a process may stall anywhere, so no operation can be taken for granted.
+    pub is_fair: bool,
     pub spurious_wake_ups: bool,
     /// The processes whose local state some check reads before the end.
     pub local_is_read: Vec<bool>,
@@ -53,6 +53,8 @@ pub(super) struct Lane {
     places: Vec<Place>,
     /// The place of each position. Empty if they are the same.
     classes: Vec<u32>,
+    /// The stage of each place, if the automaton is whole: see [`classes::stages`].
+    stages: Vec<u32>,
 }
 
 impl Lane {
@@ -73,6 +75,8 @@ pub(super) struct Hop {
     watched_change: u32,
     is_last: bool,
     notifies: bool,
+    /// The hops of this entry may be taken before, and instead of, those of all other processes.
+    goes_first: bool,
     pub progress: bool,
     pub spurious: bool,
     pub section: Option<u32>,
@@ -99,6 +103,9 @@ pub(super) struct Tables {
     pub lanes: Vec<Lane>,
     pub objects: Vec<Field>,
     pub can_fail: bool,
+    /// Some hop can go first.
+    has_shortcuts: bool,
+    settled: Vec<Vec<bool>>,
     rows: Rows,
     hops: Vec<Hop>,
     /// For each condvar, the processes that can wait on it.
@@ -126,17 +133,24 @@ impl Tables {
             lanes.push(Lane {
                 field: layout.field(count, !plan.is_whole),
                 places: Vec::new(),
+                stages: classes::stages(automata, process, &classes),
                 classes,
             });
         }
         let field = |object| layout.field(field_values(automata, object), !plan.is_whole);
         let objects: Vec<Field> = (0..automata.values.len()).map(field).collect();
+        let settled = match plan.is_whole && plan.reduces && plan.is_fair {
+            true => classes::settled_values(automata),
+            false => Vec::new(),
+        };
         let mut tables = Self {
             words: layout.words(),
             lanes,
             sleepers: vec![Vec::new(); objects.len()],
             objects,
             can_fail: false,
+            has_shortcuts: settled.iter().flatten().any(|&is_settled| is_settled),
+            settled,
             rows: Rows::default(),
             hops: vec![Hop::default(), Hop::default()],
             merged: Default::default(),
@@ -193,7 +207,7 @@ impl Tables {
                 automata,
                 process,
                 merges_sections: plan.reduces,
-                merges_choices: plan.reduces && plan.merges_choices,
+                merges_choices: plan.reduces && plan.is_fair,
                 local_is_read: plan.local_is_read[process],
                 spurious_wake_ups: plan.spurious_wake_ups,
             };
@@ -209,9 +223,10 @@ impl Tables {
             let entry = if routes.is_empty() { BLOCKED } else { self.hops.len() as u32 };
             self.rows.set(row, watched, entry);
             let count = routes.len();
+            let goes_first = self.goes_first(plan, process, state, &routes);
             for (index, route) in routes.into_iter().enumerate() {
                 let hop = self.compile(process, state, route);
-                self.hops.push(Hop { is_last: index + 1 == count, ..hop });
+                self.hops.push(Hop { is_last: index + 1 == count, goes_first, ..hop });
             }
         }
         let still_fits = |(object, field): (Id, &Field)| field.fits(field_values(automata, object));
@@ -227,6 +242,43 @@ impl Tables {
         if is_good { Ok(()) } else { Err(Break::Restart) }
     }
 
+    /// The partial-order reduction. An operation on an atomic that can never change again is
+    /// independent of all that others will do, and a fair run must make it some time. If no check
+    /// sees it, it can be moved to the front of any run. It must also be on no cycle, so that
+    /// nobody is put off for ever, and so that fairness is judged only on states expanded in full.
+    fn goes_first(&self, plan: &Plan, process: Id, state: &[u64], routes: &[Route]) -> bool {
+        let lane = &self.lanes[process];
+        let from = lane.place(state);
+        let Kind::Atomic(atomic) = from.kind else { return false };
+        let is_unseen_and_final = |route: &Route| {
+            let to = lane.class(route.to) as usize;
+            lane.stages[to] != lane.stages[lane.field.of(state) as usize]
+                && !matches!(lane.places[to].kind, Kind::Failed(_))
+                && (!plan.local_is_read[process] || lane.places[to].local == from.local)
+        };
+        self.has_shortcuts
+            && self.settled[atomic][from.watches.of(state) as usize]
+            && routes.iter().all(is_unseen_and_final)
+    }
+
+    /// The processes whose hops are followed from `state`. `None` if an entry is missing.
+    #[inline(always)]
+    fn movers(&self, state: &[u64]) -> Option<std::ops::Range<Id>> {
+        for (process, lane) in self.lanes.iter().enumerate().take_while(|_| self.has_shortcuts) {
+            let place = lane.place(state);
+            if matches!(place.kind, Kind::Atomic(_)) {
+                match self.rows.get(place.row, place.watches.of(state)) {
+                    UNKNOWN => return None,
+                    entry if self.hops[entry as usize].goes_first => {
+                        return Some(process..process + 1);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Some(0..self.lanes.len())
+    }
+
     fn compile(&mut self, process: Id, state: &[u64], route: Route) -> Hop {
         let notified =
             |cue: &Cue| if let Cue::Notify { condvar, .. } = cue { Some(*condvar) } else { None };
@@ -238,6 +290,7 @@ impl Tables {
             own_change: lane.field.of(state) ^ lane.class(route.to),
             watched_change: lane.place(state).watches.of(state) ^ route.watched,
             is_last: true,
+            goes_first: false,
             notifies: route.cues.iter().any(|cue| notified(cue).is_some()),
             progress: route.progress,
             spurious: route.spurious,
@@ -283,7 +336,8 @@ impl Tables {
         if self.has_failed(state) {
             return true;
         }
-        for (process, lane) in self.lanes.iter().enumerate() {
+        let Some(movers) = self.movers(state) else { return false };
+        for (process, lane) in movers.clone().zip(&self.lanes[movers]) {
             let place = lane.place(state);
             let entry = self.rows.get(place.row, place.watches.of(state));
             if entry <= BLOCKED {

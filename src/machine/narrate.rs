@@ -215,7 +215,7 @@ impl Machine {
                 .map(std::mem::take)
                 .unwrap_or_default(),
             text,
-            source: format!("{}:{}", site.file().trim_start_matches("src/../"), site.line()),
+            source: crate::runtime::source_line(site),
             nanos: None,
         })
     }

@@ -9,7 +9,7 @@ pub(crate) mod panics;
 mod runner;
 mod value;
 
-pub(crate) use op::{Action, Failure, Id, Next, Op, Site};
+pub(crate) use op::{Action, Failure, Id, Next, Op, Site, source_line};
 pub(crate) use runner::Runner;
 pub use value::Data;
 pub(crate) use value::{Cell, Slot, Value, Word, unpoisoned};

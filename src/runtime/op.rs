@@ -126,3 +126,8 @@ pub(crate) enum Next {
     Done,
     Failed(Box<Failure>),
 }
+
+/// `file:line`, with riffle's own models named from the root of the package.
+pub(crate) fn source_line(site: &Location<'_>) -> String {
+    format!("{}:{}", site.file().replace("src/../models/", "models/"), site.line())
+}

@@ -29,7 +29,7 @@ pub(crate) fn capture() {
             if !QUIET.get() && matches!(context::mode(), Mode::Outside | Mode::Building) {
                 return earlier(info);
             }
-            let place = info.location().map(|at| format!(" ({}:{})", at.file(), at.line()));
+            let place = info.location().map(|at| format!(" ({})", super::source_line(at)));
             LAST_PANIC.set(Some(message(info.payload()).to_owned() + &place.unwrap_or_default()));
         }));
     });
