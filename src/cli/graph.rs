@@ -11,7 +11,7 @@ use crate::draw::words::Language;
 use crate::inquiry::Inquiry;
 use crate::models::quadra;
 use crate::picture::{Recording, Survey};
-use crate::text::{counted, grouped};
+use crate::text::{counted, grouped, listed};
 use crate::{
     Error, ErrorKind, Explorer, Fairness, Flags, Model, Result, Simulator, Trace, Verdict, files,
 };
@@ -71,7 +71,7 @@ pub(super) struct Args {
     /// Which endless runs count: none, weak or strong [default: weak]
     #[arg(long, global = true, value_parser = values::fairness)]
     fairness: Option<Fairness>,
-    /// Draw at most this many states [default: svg 200, dot 500, html 1000, json 25000; a timeline 240 steps]
+    /// Draw at most this many states [default: svg 300, dot 500, html 1000, json 50000; a timeline 240 steps]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(2..=MOST_NODES))]
     max_nodes: Option<u64>,
     /// Stop the search as incomplete beyond this many states [default: 500000; none for --counterexample]
@@ -90,6 +90,8 @@ pub(super) fn run(
     matches: &ArgMatches,
     as_json: bool,
 ) -> Result<Exit> {
+    // An unknown model swallows the flags after it, so it must be refused before they are missed.
+    let named = matches.subcommand().map(|_| program.catalog.chosen(matches)).transpose()?;
     let out = args
         .out
         .as_deref()
@@ -99,12 +101,10 @@ pub(super) fn run(
     let usual = if args.timeline { Timeline::STEP_LIMIT } else { format.state_limit() };
     let limit = args.max_nodes.map_or(usual, |limit| limit as usize);
 
-    let (catalog, mut stopped) = (&program.catalog, None);
+    let (catalog, mut stopped, mut can_fold) = (&program.catalog, None, false);
     let picture = if let Some(path) = &args.trace {
         let (model, run) = replay_file(path, catalog)?;
-        if matches.subcommand().is_some() {
-            refuse_other_model(&catalog.chosen(matches)?, &model)?;
-        }
+        named.map(|chosen| refuse_other_model(&chosen, &model)).transpose()?;
         args.draw_run(&model, &run.trace()?, limit)?
     } else {
         let chosen = catalog.chosen(matches)?;
@@ -119,6 +119,7 @@ pub(super) fn run(
             let explorer = args.explorer().spurious_wake_ups(args.spurious);
             let explorer = explorer.max_states(args.max_states.unwrap_or(DEFAULT_MAX_STATES));
             let survey = Survey::new(&chosen.recipe.model(&args.flags(&chosen))?, &explorer)?;
+            can_fold = !args.fold;
             stopped = survey.stopped().map(str::to_owned);
             Picture::Graph(if args.fold {
                 survey.folded(limit, ENGLISH)?
@@ -133,11 +134,15 @@ pub(super) fn run(
             let (nodes, edges) = (drawn.graph.node_count(), drawn.graph.edge_count());
             if drawn.left_out > 0 {
                 let (shown, known) = (grouped(nodes), grouped(nodes + drawn.left_out));
-                let fold =
-                    if args.fold || !drawn.path.is_empty() { "" } else { "fold it with --fold, " };
+                let ways = [
+                    (can_fold, "fold it with --fold"),
+                    (matches!(format, Format::Svg | Format::Dot), "write .html"),
+                    (format != Format::Json, "write .json"),
+                    (true, "raise --max-nodes"),
+                ];
+                let ways = listed(ways.iter().filter(|way| way.0).map(|way| way.1), "or");
                 warn(format_args!(
-                    "the graph is cut to {shown} of {known} states; to see more, {fold}raise --max-nodes, \
-                     or write .html or .json"
+                    "the graph is cut to {shown} of {known} states; to see more, {ways}"
                 ));
             }
             let summary = format!("{}, {}", counted(nodes, "state"), counted(edges, "move"));
@@ -175,7 +180,9 @@ pub(super) fn run(
     } else {
         say(format_args!("wrote {}: {summary}", out.display()))?
     }
-    Ok(if stopped.is_some() { Exit::Incomplete } else { Exit::Done })
+    // A whole graph is cut long before the default limit of the search, and says so itself.
+    let is_only_cut = can_fold && args.max_states.is_none();
+    Ok(if stopped.is_some() && !is_only_cut { Exit::Incomplete } else { Exit::Done })
 }
 
 fn format_of(out: &Path) -> Result<Format> {

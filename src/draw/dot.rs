@@ -1,7 +1,7 @@
 //! A graph in Graphviz's DOT language.
 
 use super::graph::{Kind, Role, StateGraph};
-use super::svg::{colour_of, printable};
+use super::svg::printable;
 use petgraph::visit::EdgeRef;
 
 pub(super) fn render(drawn: &StateGraph) -> String {
@@ -38,7 +38,7 @@ pub(super) fn render(drawn: &StateGraph) -> String {
             Role::NotTaken | Role::Skipped => "dashed",
             Role::Plain | Role::Implied | Role::Run | Role::Cycle => "solid",
         };
-        let colour = colour_of(step.actor);
+        let colour = step.colour();
         lines.push(format!(
             "{} -> {} [label={}, style={style}, penwidth={}, color=\"{colour}\", \
              fontcolor=\"{colour}\"]",

@@ -54,6 +54,8 @@ pub(crate) struct Move {
     pub role: Role,
     /// A wake-up that nobody asked for.
     pub spurious: bool,
+    /// Picks the colour of a move that has no single actor.
+    pub tint: Option<usize>,
     /// For the builder to recognise the move by after a cut.
     pub origin: Option<usize>,
 }
@@ -87,10 +89,10 @@ impl Format {
     /// The most states that stay usable in this format.
     pub fn state_limit(self) -> usize {
         match self {
-            Format::Svg => 200,
+            Format::Svg => 300,
             Format::Dot => 500,
             Format::Html => 1000,
-            Format::Json => 25_000,
+            Format::Json => 50_000,
         }
     }
 }
@@ -150,6 +152,10 @@ impl StateGraph {
 }
 
 impl Move {
+    pub(super) fn colour(&self) -> &'static str {
+        super::svg::colour_of(self.actor.or(self.tint))
+    }
+
     /// The width of the move's line, and its dashes as SVG spells them.
     pub(super) fn stroke(&self) -> (f64, &'static str) {
         let (width, dashes) = match self.role {

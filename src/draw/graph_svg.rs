@@ -3,7 +3,7 @@
 
 use super::graph::{Kind, Move, Role, StateGraph};
 use super::layout::{self, Layout, Point, Route};
-use super::svg::{Canvas, Font, INK, MARGIN, MUTED, Px, colour_of, fill, stroke};
+use super::svg::{Canvas, Font, INK, MARGIN, Px, fill, stroke};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
@@ -65,7 +65,7 @@ fn arrange(drawn: &StateGraph, label_width: f64) -> (Layout, Vec<Vec<String>>) {
         from: edge.source().index(),
         to: edge.target().index(),
         label: label_size(edge.weight(), label),
-        weight: if is_taken(edge.weight()) { 30.0 } else { 1.0 },
+        weight: if is_taken(edge.weight()) { 400.0 } else { 1.0 },
     });
     (layout::arrange(&nodes.collect::<Vec<_>>(), &edges.collect::<Vec<_>>()), labels)
 }
@@ -75,7 +75,7 @@ fn is_taken(step: &Move) -> bool {
 }
 
 fn move_font(step: &Move) -> Font {
-    Font { bold: is_taken(step), ..MOVE_FONT.coloured(colour_of(step.actor)) }
+    Font { bold: is_taken(step), ..MOVE_FONT.coloured(step.colour()) }
 }
 
 fn label_size(step: &Move, lines: &[String]) -> (f64, f64) {
@@ -121,13 +121,9 @@ fn draw_state(canvas: &mut Canvas, drawn: &StateGraph, node: NodeIndex, (x, y): 
     for (line, caption) in captions.iter().enumerate() {
         canvas.text((x, height_of(line)), CAPTION_FONT.coloured(outline), caption);
     }
-    let aside = drawn.graph.edges_directed(node, petgraph::Incoming);
-    let aside =
-        node.index() > 0 && aside.into_iter().all(|edge| edge.weight().role == Role::NotTaken);
-    let font = STATE_FONT.coloured(if aside { MUTED } else { INK });
-    let text_left = x - font.widest(&state.label) / 2.0;
+    let text_left = x - STATE_FONT.widest(&state.label) / 2.0;
     for (line, text) in state.label.iter().enumerate() {
-        canvas.text((text_left, height_of(captions.len() + line)), font, text);
+        canvas.text((text_left, height_of(captions.len() + line)), STATE_FONT, text);
     }
     canvas.close();
 }
@@ -152,7 +148,7 @@ fn draw_move(canvas: &mut Canvas, step: &Move, route: &Route, label: &[String]) 
             _ => format!("C{x0} {middle} {x1} {middle} {x1} {y1}"),
         };
     }
-    let (colour, (weight, dashes)) = (colour_of(step.actor), step.stroke());
+    let (colour, (weight, dashes)) = (step.colour(), step.stroke());
     canvas.add(format!(r#"<path d="{path}" fill="none" {}/>"#, stroke(colour, weight, dashes)));
     let half = 2.8 + weight * 0.8;
     canvas.polygon(&[tip, (tip.0 - half, base), (tip.0 + half, base)], &fill(colour));

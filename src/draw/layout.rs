@@ -9,7 +9,8 @@ type Size = (f64, f64);
 pub(super) type Point = (f64, f64);
 
 const ORDERING_SWEEPS: usize = 24;
-const PLACING_SWEEPS: usize = 60;
+const PLACING_SWEEPS: usize = 300;
+const PORT_PITCH: f64 = 14.0;
 const LINE_SPACE: f64 = 4.0;
 const BOX_SPACE: f64 = 7.0;
 
@@ -103,7 +104,7 @@ impl Grid {
             let descends = self.slots[pair[0]].row < self.slots[pair[1]].row;
             let (upper, lower) = if descends { (pair[0], pair[1]) } else { (pair[1], pair[0]) };
             let inner = index > 0 && index + 2 < chain.len();
-            let weight = edge.weight * if inner { 4.0 } else { 1.0 };
+            let weight = edge.weight * if inner { 24.0 } else { 1.0 };
             self.slots[upper].links[BELOW].push((lower, weight));
             self.slots[lower].links[ABOVE].push((upper, weight));
         }
@@ -233,7 +234,7 @@ impl Grid {
                 slot.links[BELOW].iter().map(|link| (self.slots[link.0].x - slot.x).abs())
             });
             let band = (top, top + height);
-            top += height + (12.0 + reaches.fold(0.0, f64::max) / 9.0).min(160.0);
+            top += height + (15.0 + reaches.fold(0.0, f64::max) / 9.0).min(160.0);
             band
         });
         bands.collect()
@@ -253,10 +254,14 @@ impl Grid {
         for (slot, sides) in self.slots.iter().zip(sides) {
             for mut side in sides {
                 side.sort_by(|a, b| a.0.total_cmp(&b.0));
-                let pitch = ((slot.size.0 - 16.0) / side.len() as f64).min(22.0);
-                for (place, &(_, edge, end)) in side.iter().enumerate() {
-                    let steps = place as f64 - (side.len() - 1) as f64 / 2.0;
-                    ports[edge][end] = slot.x + steps * pitch;
+                // Each port is as near to where its edge is heading as the others leave room for.
+                let reach = slot.size.0 / 2.0 - (slot.size.0 / 4.0).min(12.0);
+                let pitch = (2.0 * reach / side.len() as f64).min(PORT_PITCH);
+                let mut least = slot.x - reach;
+                for (place, &(heading, edge, end)) in side.iter().enumerate() {
+                    let most = slot.x + reach - (side.len() - 1 - place) as f64 * pitch;
+                    ports[edge][end] = heading.min(most).max(least);
+                    least = ports[edge][end] + pitch;
                 }
             }
         }

@@ -179,7 +179,7 @@ impl Canvas {
             .chain(cut.as_deref().map(|cut| (cut, plain.coloured(ALARM).bold())));
         let mut y = MARGIN - 4.0;
         for (text, font) in parts {
-            for line in font.wrap(text, width - 2.0 * MARGIN) {
+            for line in font.wrap(text, width.min(1000.0) - 2.0 * MARGIN) {
                 self.text((MARGIN, y + font.size / 2.0), font, &line);
                 y += font.size + 6.0;
             }

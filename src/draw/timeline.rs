@@ -76,7 +76,8 @@ impl Timeline {
         let mut canvas = Canvas::default();
         let cut = (steps > limit).then(|| words.cut_steps(limit, steps));
         let top = canvas.heading(&self.title, &self.notes, cut, grid.width);
-        let names = words.pick(["moves", "waits", "could move"], ["joga", "espera", "pode jogar"]);
+        let names =
+            words.pick(["moves", "waits for", "could move"], ["joga", "espera por", "pode jogar"]);
         let mut top = canvas.legend(&names, (top, grid.width), |canvas, index, (x, y)| {
             match [Activity::Moving, Activity::Waiting].get(index) {
                 Some(&it) => canvas.rect((x, y - 7.0), (28.0, 14.0), &style(it, MUTED)),

@@ -32,7 +32,6 @@ pub(crate) struct Transition {
     pub to: usize,
     pub process: usize,
     pub spurious: bool,
-    pub progress: bool,
     /// For a [`Machine`](crate::machine::Machine) to make, and so to tell in words.
     pub moves: Vec<Move>,
 }
@@ -70,9 +69,8 @@ fn collect(search: &Search<'_>, stop: Option<&Error>) -> Result<StateSpace> {
         let state = store.state(at);
         let (mut targets, mut leaving) = (Vec::new(), Vec::new());
         let mut is_cut = !tables.expand(state, &mut targets, |process, hop, woken| {
-            let (spurious, progress, moves) =
-                (hop.spurious, hop.progress, hop.moves(process, woken));
-            leaving.push(Transition { to: 0, process, spurious, progress, moves });
+            let (spurious, moves) = (hop.spurious, hop.moves(process, woken));
+            leaving.push(Transition { to: 0, process, spurious, moves });
         });
         let is_stuck = !is_cut && leaving.iter().all(|transition| transition.spurious);
         let (mut leaving, mut transitions) = (leaving.into_iter(), Vec::new());

@@ -2,10 +2,10 @@
 
 use super::space::Leg;
 use super::{Survey, telling};
-use crate::Result;
 use crate::draw::graph::{Kind, Move, Role, StateGraph};
 use crate::draw::words::Language;
 use crate::text::listed;
+use crate::{Event, Result};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -73,22 +73,34 @@ impl Survey {
                 drawn.graph[edge] = self.summary(&arrows[origin], &drawn.actors)?;
             }
         }
+        let mut nameless = IndexSet::new();
+        if drawn.graph.edge_weights().all(|step| step.actor.is_none()) {
+            for step in drawn.graph.edge_weights_mut() {
+                step.tint = Some(nameless.insert_full(step.text.clone()).0);
+            }
+        }
         imply_commonest_move(&mut drawn);
         Ok(drawn)
     }
 
     /// Only the verbs are told, since the rest may differ between the moves that were folded.
     fn summary(&self, examples: &BTreeMap<usize, Leg>, actors: &[String]) -> Result<Move> {
-        let mut verbs = IndexSet::new();
-        for &leg in examples.values() {
-            let deeds = self.deeds(leg)?;
-            let told = deeds.iter().filter_map(|deed| deed.split([' ', ',']).next());
-            let mut told: Vec<&str> = told.collect();
-            if told.len() > 1 {
-                told.retain(|&verb| verb != "waits");
-            }
-            verbs.insert(told.join(", "));
+        let moves = examples.values().map(|&leg| self.events(leg));
+        let mut moves = moves.collect::<Result<Vec<_>>>()?;
+        let speaks = |events: &Vec<Event>| events.iter().any(|event| !event.says.is_empty());
+        if moves.iter().any(speaks) {
+            moves.retain(speaks);
+            moves.iter_mut().for_each(|events| events.retain(|event| !event.says.is_empty()));
         }
+        let verbs = moves.iter().map(|events| {
+            let deeds = telling::deeds(events);
+            deeds
+                .iter()
+                .filter_map(|deed| deed.split([' ', ',']).next())
+                .collect::<Vec<_>>()
+                .join(", ")
+        });
+        let verbs: IndexSet<String> = verbs.collect();
         let actor = examples.keys().next().copied().filter(|_| examples.len() == 1);
         let name = actor.map(|actor| format!("{} ", actors[actor])).unwrap_or_default();
         Ok(Move { actor, text: name + &listed(verbs, "or"), ..Move::default() })

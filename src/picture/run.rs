@@ -100,7 +100,8 @@ impl Recording {
         let stopped = (!ending.finished && ending.violates.is_none()).then(|| stopped.to_owned());
         // The reasons exist in English only.
         let reasons = ending.explanation.iter().filter(|_| language == Language::English);
-        verdict.chain(stopped).chain(reasons.map(|reason| format!("{reason}."))).collect()
+        let sentences = verdict.chain(stopped).chain(reasons.map(|reason| format!("{reason}.")));
+        sentences.reduce(|text, next| format!("{text} {next}")).into_iter().collect()
     }
 
     /// The run as a graph of at most `limit` states.
@@ -110,9 +111,10 @@ impl Recording {
         limit: usize,
         language: Language,
     ) -> Result<StateGraph> {
+        let (title, notes) = telling::heading(&self.model, self.notes(language));
         let mut drawn = StateGraph {
-            title: telling::title(&self.model),
-            notes: self.notes(language),
+            title,
+            notes,
             language,
             actors: self.actors.clone(),
             ..StateGraph::default()
@@ -160,7 +162,11 @@ impl Recording {
                 })?;
                 let is_taken = process == self.steps[index].process && options == 1;
                 if let Some(deed) = deed.filter(|deed| !is_taken && !told.contains(deed)) {
-                    let to = drawn.graph.add_node(scene(&machine)?.state);
+                    let to = drawn
+                        .graph
+                        .add_node(State {
+                            label: vec!["…".to_owned()], ..scene(&machine)?.state
+                        });
                     let text = format!("{} {deed}", self.actors[process]);
                     let branch = graph::Move {
                         actor: Some(process),

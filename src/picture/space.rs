@@ -5,7 +5,7 @@ use crate::draw::graph::{Kind, Move, StateGraph};
 use crate::draw::words::Language;
 use crate::explore::graph::StateSpace;
 use crate::trace::replay_until;
-use crate::{Explorer, Model, Result, Trace};
+use crate::{Event, Explorer, Model, Result, Trace};
 use petgraph::graph::{EdgeIndex, NodeIndex};
 
 /// A transition, as its state and its index there.
@@ -76,8 +76,11 @@ impl Survey {
         let mut drawn = drawn.cut(limit);
         for step in drawn.graph.edge_weights_mut() {
             if let Some((origin, actor)) = step.origin.zip(step.actor) {
-                step.text =
-                    format!("{} {}", drawn.actors[actor], self.deeds(legs[origin])?.join(", "));
+                step.text = format!(
+                    "{} {}",
+                    drawn.actors[actor],
+                    deeds(&self.events(legs[origin])?).join(", ")
+                );
             }
         }
         Ok(drawn)
@@ -92,19 +95,21 @@ impl Survey {
             "A pesquisa foi parada, pelo que pode haver mais estados e violações.",
         );
         let notes = [verdicts].into_iter().chain(self.stopped().map(|_| stopped.to_owned()));
+        let (title, notes) =
+            telling::heading(&self.model, notes.filter(|note| !note.is_empty()).collect());
         StateGraph {
-            title: telling::title(&self.model),
-            notes: notes.filter(|note| !note.is_empty()).collect(),
+            title,
+            notes,
             language,
             actors: telling::actors(&self.model.instance()),
             ..StateGraph::default()
         }
     }
 
-    pub(super) fn deeds(&self, (state, index): Leg) -> Result<Vec<String>> {
+    pub(super) fn events(&self, (state, index): Leg) -> Result<Vec<Event>> {
         let mut machine = machine_after(&self.model, &self.space.schedule_to(state))?;
         let moves = self.space.states[state].transitions[index].moves.iter();
-        Ok(deeds(&moves.map(|&step| machine.apply_and_tell(step)).collect::<Result<Vec<_>>>()?))
+        moves.map(|&step| machine.apply_and_tell(step)).collect()
     }
 }
 

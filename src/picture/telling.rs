@@ -10,6 +10,7 @@ use crate::{Event, Model, Result};
 /// A box shows this much of a description. The rest is in its details.
 const MOST_LINES: usize = 10;
 const MOST_COLUMNS: usize = 60;
+const MOST_TITLE_BYTES: usize = 84;
 
 /// A machine that has made the moves of `schedule`, and will tell the next ones.
 pub(super) fn machine_after(model: &Model, schedule: &[Move]) -> Result<Machine> {
@@ -21,12 +22,18 @@ pub(super) fn machine_after(model: &Model, schedule: &[Move]) -> Result<Machine>
     Ok(machine)
 }
 
-pub(super) fn title(model: &Model) -> String {
-    if model.scope.is_empty() {
-        model.name.clone()
-    } else {
-        format!("{}: {}", model.name, model.scope)
+/// The title and the notes under it. The tail of a long title, such as a deal, becomes a note.
+pub(super) fn heading(model: &Model, mut notes: Vec<String>) -> (String, Vec<String>) {
+    let mut title = model.name.clone();
+    if !model.scope.is_empty() {
+        title += &format!(": {}", model.scope);
     }
+    let commas = title.match_indices(", ").map(|(at, _)| at);
+    let end = commas.take_while(|&at| at <= MOST_TITLE_BYTES).last();
+    if let Some(end) = end.filter(|_| title.len() > MOST_TITLE_BYTES) {
+        notes.insert(0, title.split_off(end)[2..].to_owned());
+    }
+    (title, notes)
 }
 
 pub(super) fn actors(instance: &Instance) -> Vec<String> {
@@ -35,6 +42,7 @@ pub(super) fn actors(instance: &Instance) -> Vec<String> {
 
 pub(super) fn state(description: &str, kind: Kind) -> State {
     let details: Vec<String> = description.lines().map(str::to_owned).collect();
+    let details = aligned(aligned(details, ": "), " | ");
     let shortened = |line: &String| match line.char_indices().nth(MOST_COLUMNS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line.clone(),
@@ -42,6 +50,21 @@ pub(super) fn state(description: &str, kind: Kind) -> State {
     let mut label: Vec<String> = details.iter().take(MOST_LINES).map(shortened).collect();
     label.extend((details.len() > MOST_LINES).then(|| "…".to_owned()));
     State { label, details, kind, cut: false }
+}
+
+/// Lines up what follows `divider`, if every line has it.
+fn aligned(lines: Vec<String>, divider: &str) -> Vec<String> {
+    let halves: Option<Vec<_>> = lines.iter().map(|line| line.split_once(divider)).collect();
+    let Some(halves) = halves else { return lines };
+    let width = halves.iter().map(|(left, _)| left.chars().count()).max().unwrap_or(0);
+    let line = |(left, right): &(&str, &str)| {
+        let padding = " ".repeat(width - left.chars().count());
+        match divider.starts_with(' ') {
+            true => format!("{left}{padding}{divider}{right}"),
+            false => format!("{left}{divider}{padding}{right}"),
+        }
+    };
+    halves.iter().map(line).collect()
 }
 
 /// The end of a game is a win. A game is a model with a property about its winner.

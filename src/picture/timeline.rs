@@ -16,9 +16,10 @@ impl Recording {
             (None, Some(property)) => vec![(end, telling::violated(property, language))],
             (None, None) => Vec::new(),
         };
+        let (title, notes) = telling::heading(&self.model, self.notes(language));
         Timeline {
-            title: telling::title(&self.model),
-            notes: self.notes(language),
+            title,
+            notes,
             language,
             lanes: (0..self.actors.len()).map(|process| self.lane(process)).collect(),
             marks: marks.into_iter().map(|(after, text)| Mark { after, text }).collect(),

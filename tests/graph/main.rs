@@ -1,0 +1,62 @@
+//! `riffle graph`, driven as a user drives it.
+#![cfg(feature = "cli")]
+
+mod browser;
+mod command;
+mod meaning;
+
+use serde_json::Value;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use tempfile::TempDir;
+
+/// An empty folder to run commands in.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Runs `riffle` with the words of `line`.
+    fn riffle(&self, line: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_riffle"));
+        command.args(line.split_whitespace()).current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// The content of the file `name`, as `riffle graph FLAGS` writes it.
+    fn draw(&self, flags: &str, name: &str) -> String {
+        let output = self.riffle(&format!("graph {flags} --out {name}"));
+        assert!(output.status.success(), "{flags}: {}", errors(&output));
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+fn graph(flags: &str) -> Value {
+    serde_json::from_str(&Desk::new().draw(flags, "graph.json")).unwrap()
+}
+
+fn errors(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+fn list<'a>(document: &'a Value, key: &str) -> &'a [Value] {
+    document[key].as_array().unwrap()
+}
+
+/// The first of `names` that is on the path. Without one, says that the test is skipped.
+fn find_program(names: &[&str]) -> Option<PathBuf> {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
+    let mut paths = names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
+    let found = paths.find(|path| path.is_file());
+    if found.is_none() {
+        // Written directly, since the test harness hides what `eprintln!` says.
+        let notice = format!("skipped: {} is not installed\n", names[0]);
+        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+    }
+    found
+}

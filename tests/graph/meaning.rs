@@ -1,0 +1,161 @@
+//! The graphs say what the model does.
+
+use crate::{Desk, graph, list};
+use serde_json::Value;
+use std::collections::BTreeSet;
+
+fn index(value: &Value) -> usize {
+    value.as_u64().unwrap() as usize
+}
+
+fn path(graph: &Value) -> Vec<&Value> {
+    let edges: Vec<_> =
+        list(graph, "path").iter().map(|edge| &graph["edges"][index(edge)]).collect();
+    let mut at = &Value::from(0);
+    for edge in &edges {
+        assert_eq!(&edge["from"], at, "the path is broken");
+        at = &edge["to"];
+    }
+    edges
+}
+
+fn last_state(graph: &Value) -> &Value {
+    &graph["nodes"][index(&path(graph).last().unwrap()["to"])]
+}
+
+fn texts(graph: &Value) -> BTreeSet<&str> {
+    list(graph, "edges").iter().map(|edge| edge["text"].as_str().unwrap()).collect()
+}
+
+/// The hand and pile sizes of hand of five, worked out from the rules alone.
+fn sizes_by_the_rules(players: usize, turned: bool) -> BTreeSet<Vec<String>> {
+    let (mut seen, mut open) = (BTreeSet::new(), vec![vec![(4, 2); players]]);
+    while let Some(table) = open.pop() {
+        for seat in (0..players).filter(|_| !seen.contains(&table)) {
+            let (mut next, right) = (table.clone(), (seat + players - 1) % players);
+            let (change, pile) = if table[seat].0 == 4 { (1, right) } else { (-1, seat) };
+            next[seat].0 += change;
+            next[pile].1 -= change;
+            open.extend((0..=2).contains(&next[pile].1).then_some(next));
+        }
+        seen.insert(table);
+    }
+    let label = |table: Vec<(i32, i32)>| {
+        let turns =
+            (0..if turned { players } else { 1 }).map(|at| [&table[at..], &table[..at]].concat());
+        let (hands, piles): (String, String) = turns
+            .max()
+            .unwrap()
+            .iter()
+            .map(|(hand, pile)| (format!(" {hand}"), format!(" {pile}")))
+            .unzip();
+        vec![format!("hands{hands}"), format!("piles{piles}")]
+    };
+    seen.into_iter().map(label).collect()
+}
+
+#[test]
+fn the_folded_table_has_exactly_the_sizes_that_the_rules_allow() {
+    for players in 2..=4 {
+        let folded = graph(&format!("quadra --players {players} --fold"));
+        let labels = list(&folded, "nodes")
+            .iter()
+            .map(|node| serde_json::from_value(node["label"].clone()).unwrap());
+        let sizes: BTreeSet<Vec<String>> =
+            labels.filter(|label: &Vec<String>| label.len() == 2).collect();
+        assert_eq!(sizes, sizes_by_the_rules(players, players == 4));
+        assert_eq!(folded["cut"], false);
+    }
+}
+
+#[test]
+fn the_real_table_folds_onto_one_page() {
+    let svg = Desk::new().draw("quadra --fold", "page.svg");
+    let size = svg.split("viewBox=\"0 0 ").nth(1).unwrap().split('"').next().unwrap();
+    let size: Vec<u32> = size.split(' ').map(|number| number.parse().unwrap()).collect();
+    assert!(size[0] <= 1300 && size[1] <= 1900, "{size:?}");
+    assert!(svg.contains("★ win") && svg.contains("▶ start") && !svg.contains("Cut:"));
+}
+
+#[test]
+fn a_seeded_run_is_the_match_that_play_shows() {
+    let desk = Desk::new();
+    let played = desk.riffle("play quadra --variant five --seed 42 --matches 1 --record . --json");
+    let played: Value = serde_json::from_slice(&played.stdout).unwrap();
+    let played = &played["matches"][0];
+    let run = graph("quadra --seed 42 --run");
+    for (name, moves) in played["moves"].as_object().unwrap() {
+        let discards = format!("{name} discards");
+        let count = path(&run)
+            .iter()
+            .filter(|it| it["text"].as_str().unwrap().starts_with(&discards))
+            .count();
+        assert_eq!(count, index(moves), "{name}");
+    }
+    assert!(
+        texts(&run).contains(&*format!("{} claims and wins", played["winner"].as_str().unwrap()))
+    );
+    assert_eq!(last_state(&run)["kind"], "win");
+    let recorded = desk.draw(&format!("--trace {}", played["trace"].as_str().unwrap()), "run.json");
+    assert_eq!(serde_json::from_str::<Value>(&recorded).unwrap(), run);
+}
+
+#[test]
+fn a_run_shows_who_else_could_have_moved() {
+    let run = graph("quadra --seed 42 --run");
+    let first = list(&run, "edges").iter().filter(|edge| edge["from"] == 0);
+    let first: Vec<_> =
+        first.map(|edge| [&edge["text"], &edge["role"]].map(|it| it.as_str().unwrap())).collect();
+    // The piles of this deal start with 2E, 3C, 2C and 3O.
+    let expected = [
+        ["Ana takes 3O", "run"],
+        ["Beto takes 2E", "not-taken"],
+        ["Carla takes 3C", "not-taken"],
+        ["Daniel takes 2C", "not-taken"],
+    ];
+    assert_eq!(first, expected);
+    let bare = graph("quadra --seed 42 --run --no-branches");
+    assert_eq!(list(&bare, "edges").len(), path(&run).len());
+}
+
+#[test]
+fn a_deadlock_ends_its_counterexample_and_stands_out_in_every_graph() {
+    for what in ["--counterexample", "", "--fold"] {
+        let drawn = graph(&format!("quadra --players 2 --fault hold-both {what}"));
+        assert!(list(&drawn, "nodes").iter().any(|node| node["kind"] == "deadlock"), "{what}");
+        assert!(what == "--fold" || last_state(&drawn)["kind"] == "deadlock");
+    }
+    assert!(
+        list(&graph("quadra --players 2"), "nodes")
+            .iter()
+            .all(|node| node["kind"] == "plain" || node["kind"] == "win")
+    );
+}
+
+#[test]
+fn a_cycle_closes_and_is_marked() {
+    for what in ["--counterexample", ""] {
+        let drawn = graph(&format!("quadra --players 2 --fault spin --only no-starvation {what}"));
+        let cycle = &path(&drawn)[index(&drawn["cycle_start"])..];
+        assert_eq!(cycle[0]["from"], cycle[cycle.len() - 1]["to"]);
+        for edge in cycle {
+            assert_eq!(edge["role"], "cycle");
+            assert_eq!(drawn["nodes"][index(&edge["from"])]["kind"], "starving");
+        }
+    }
+}
+
+#[test]
+fn a_timeline_shows_moves_and_what_is_waited_for() {
+    let svg = Desk::new()
+        .draw("quadra --players 2 --fault hold-both --counterexample --timeline", "t.svg");
+    let words: Vec<_> =
+        svg.lines().filter_map(|line| line.strip_suffix("</text>")?.rsplit('>').next()).collect();
+    let lanes = words.join(" ");
+    let lanes = lanes.split("could move").nth(1).unwrap();
+    for expected in
+        ["locks pile 1", "pile 0, held by Beto", "pile 1, held by Ana", "no-deadlock is violated"]
+    {
+        assert!(lanes.contains(expected), "{expected}: {lanes}");
+    }
+}
