@@ -5,7 +5,6 @@
 use riffle::Shard;
 use riffle::models::quadra::{CensusPlan, Greedy, Size, Variant};
 use std::error::Error;
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -65,7 +64,7 @@ fn main() -> Result<()> {
             let rate = classes_per_second(plan, shard);
             format!("{:.0} ({:.1}x)", rate / 1e6, rate / plain)
         };
-        let plan = CensusPlan::new(Size::default(), variant, &Greedy)?.jobs(NonZeroUsize::MIN);
+        let plan = CensusPlan::new(Size::default(), variant, &Greedy)?.jobs(1);
         let (widest, portable) = (against_plain(&plan), against_plain(&plan.portable()));
         println!("{variant:<8}{:>8.0}{widest:>18}{portable:>18}", plain / 1e6);
     }

@@ -28,6 +28,8 @@ echo "$command" >command
 # Each finished shard adds one line. A hunt that finds a violation exits with 1 and still has a
 # result, so it is merge that judges whether all are there.
 touch shards.json
+sed '/"verdict":"incomplete"/d' shards.json >finished.json
+mv finished.json shards.json
 seq "$shards" | while read -r number; do
     grep -q "\"shard\":\"$number/$shards\"" shards.json || echo "$number"
 done | parallel --no-run-if-empty "$command" >>shards.json || true

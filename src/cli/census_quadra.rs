@@ -2,17 +2,16 @@
 
 use super::census_checkpoint::Checkpoint;
 use super::terminal::{self, BAD, Exit, GOOD, HEADING};
+use super::values;
 use crate::models::quadra::{Census, CensusPlan, Progress, Size, Variant, strategy_named};
 use crate::text::{counted, grouped};
 use crate::{Error, ErrorKind, Result, Shard};
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 const SAVE_EVERY: Duration = Duration::from_secs(2);
-const MAX_JOBS: i64 = 4096;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -42,26 +41,21 @@ pub(super) struct Args {
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     shard: Shard,
     /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_JOBS))]
-    jobs: Option<u16>,
+    #[arg(long, value_name = "N", value_parser = values::jobs)]
+    jobs: Option<usize>,
     /// Stop after this long; the same command then goes on from there
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     timeout: Option<Duration>,
     /// Where progress is kept until the census is done [default: a file in this folder]
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration> {
-    let duration = text.trim().parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    duration.ok_or_else(|| Error::input("write a number of seconds, such as 60 or 0.5"))
-}
-
 pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
     let started = Instant::now();
     let size = Size::new(args.players, args.ranks, args.copies, args.pile)?;
     let mut plan = CensusPlan::new(size, args.variant, &*strategy_named(&args.strategy)?)?;
-    if let Some(jobs) = args.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())) {
+    if let Some(jobs) = args.jobs {
         plan = plan.jobs(jobs);
     }
     let fresh = plan.start(args.shard);

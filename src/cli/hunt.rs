@@ -6,9 +6,10 @@ use super::terminal::{self, Exit, say, say_json};
 use super::values;
 use crate::random::fresh_seed;
 use crate::text::{counted, grouped};
-use crate::{Hunt, Result, Scheduler, Shard};
+use crate::{Hunt, Hunted, Result, Scheduler, Shard};
 use serde_json::json;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -40,6 +41,28 @@ pub(super) struct Args {
     trace: Option<PathBuf>,
 }
 
+/// The value of the key `format` in a hunt's JSON, and its version.
+pub(super) const FORMAT: &str = "riffle-hunt";
+pub(super) const VERSION: u32 = 1;
+
+/// What fixes the runs of a hunt, beside its model.
+pub(super) struct Series<'a> {
+    pub seed: u64,
+    pub scheduler: &'a str,
+    pub max_operations: u32,
+    pub runs: u64,
+}
+
+impl Series<'_> {
+    pub fn hunt(&self, part: Range<u64>) -> Hunt {
+        let scheduler = if self.scheduler == "pct" { Scheduler::Pct } else { Scheduler::Random };
+        Hunt::new(self.seed)
+            .part(part)
+            .scheduler(scheduler)
+            .max_operations(self.max_operations as usize)
+    }
+}
+
 pub(super) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     if args.seed.is_none() && !shard.is_whole() {
@@ -53,19 +76,31 @@ pub(super) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
         "{bar:30} {human_pos} of {human_len} runs, {eta} left",
     );
     let shown = bar.clone();
-    let scheduler = if args.scheduler == "pct" { Scheduler::Pct } else { Scheduler::Random };
-    let hunt = Hunt::new(seed)
-        .part(part.clone())
-        .scheduler(scheduler)
-        .max_operations(args.max_operations as usize);
+    let series = Series {
+        seed,
+        scheduler: &args.scheduler,
+        max_operations: args.max_operations,
+        runs: args.runs,
+    };
+    let hunt = series.hunt(part);
     let hunt = args.jobs.into_iter().fold(hunt, Hunt::jobs);
     let hunt = args.timeout.into_iter().fold(hunt, Hunt::timeout).stop_on(terminal::stop_flag());
     let hunted = hunt.on_run(move || shown.inc(1)).run_recipe(&model.recipe, &model.flags);
     bar.finish_and_clear();
-    let hunted = hunted?;
+    conclude(&series, model, shard, hunted?, args.trace.as_deref(), as_json)
+}
 
-    let saved =
-        hunted.catch.as_ref().map(|catch| save_counterexample(&catch.trace, args.trace.as_deref()));
+/// Saves the failing run, if there is one, and prints the result.
+pub(super) fn conclude(
+    series: &Series,
+    model: &Chosen,
+    shard: Shard,
+    hunted: Hunted,
+    trace: Option<&Path>,
+    as_json: bool,
+) -> Result<Exit> {
+    let (seed, part) = (series.seed, shard.stretch(series.runs));
+    let saved = hunted.catch.as_ref().map(|catch| save_counterexample(&catch.trace, trace));
     let path = saved.clone().and_then(Result::ok).flatten();
     let (verdict, exit) = match (&hunted.catch, &hunted.stopped) {
         (Some(_), _) => ("violated", Exit::Violated),
@@ -74,9 +109,9 @@ pub(super) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
     };
     if as_json {
         let mut document = json!({
-            "format": "riffle-hunt", "version": 1, "model": model.recipe.name(), "parameters": model.flags,
-            "seed": seed.to_string(), "scheduler": args.scheduler, "max_operations": args.max_operations,
-            "runs_planned": args.runs, "shard": shard.to_string(), "verdict": verdict, "runs": hunted.runs,
+            "format": FORMAT, "version": VERSION, "model": model.recipe.name(), "parameters": model.flags,
+            "seed": seed.to_string(), "scheduler": series.scheduler, "max_operations": series.max_operations,
+            "runs_planned": series.runs, "shard": shard.to_string(), "verdict": verdict, "runs": hunted.runs,
         });
         if let Some(catch) = &hunted.catch {
             document["failure"] = json!({
@@ -105,8 +140,8 @@ pub(super) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
             "{cut}no failure in {} of at most {} (seed {seed}, {} scheduler).\n\
              That proves nothing about other schedules, and a hunt cannot see starvation.",
             counted(hunted.runs, "run"),
-            counted(args.max_operations, "operation"),
-            args.scheduler,
+            counted(series.max_operations, "operation"),
+            series.scheduler,
         ))?;
     }
     saved.transpose()?;

@@ -1,7 +1,8 @@
 //! `riffle merge`.
 
-use super::census_quadra;
+use super::catalog::Catalog;
 use super::terminal::Exit;
+use super::{census_quadra, hunt, merge_hunt};
 use crate::models::quadra::Census;
 use crate::{Error, Result, files};
 use serde::de::DeserializeOwned;
@@ -19,18 +20,29 @@ pub(super) struct Args {
     /// What each shard printed with --json, in any order; a file may hold several
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Where to save a hunt's failing run [default: MODEL-PROPERTY.json]
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 /// A shard's document, and where it came from.
 type Found<T> = (String, T);
 
-pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
+pub(super) fn run(args: &Args, catalog: &Catalog, json: bool) -> Result<Exit> {
     let mut documents = Vec::new();
     for path in &args.files {
         documents.extend(read(path)?);
     }
-    census_quadra::show(&Census::merge(&parse(documents)?)?, json)?;
-    Ok(Exit::Done)
+    let is_hunt = |(_, document): &&Found<Value>| document["format"] == hunt::FORMAT;
+    match (documents.iter().find(is_hunt), documents.iter().find(|found| !is_hunt(found))) {
+        (Some((hunt, _)), Some((census, _))) => Err(Error::input(format!(
+            "mismatched shards: {hunt} is of a hunt and {census} of a census"
+        ))),
+        (Some(_), None) => merge_hunt::run(parse(documents)?, catalog, args.trace.as_deref(), json),
+        (None, _) => {
+            census_quadra::show(&Census::merge(&parse(documents)?)?, json).map(|()| Exit::Done)
+        }
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<Found<Value>>> {
@@ -43,7 +55,8 @@ fn read(path: &Path) -> Result<Vec<Found<Value>>> {
     if documents.is_empty() {
         return Err(refuse("is empty: its shard did not finish, so run that one again"));
     }
-    if !documents.iter().all(|document| document["format"] == Census::FORMAT) {
+    let is_known = |it: &Value| it["format"] == Census::FORMAT || it["format"] == hunt::FORMAT;
+    if !documents.iter().all(is_known) {
         return Err(refuse("is not the result of `census quadra` or `hunt`"));
     }
     let several = documents.len() > 1;

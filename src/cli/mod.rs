@@ -8,6 +8,7 @@ mod census_quadra;
 mod graph;
 mod hunt;
 mod merge;
+mod merge_hunt;
 mod play_bingo;
 mod play_quadra;
 mod replay;
@@ -110,7 +111,7 @@ impl Program {
             Command::Graph(args) => graph::run(&args, self, matches, json),
             Command::Census(Census::Bingo(args)) => census_bingo::run(&args, json),
             Command::Census(Census::Quadra(args)) => census_quadra::run(&args, json),
-            Command::Merge(args) => merge::run(&args, json),
+            Command::Merge(args) => merge::run(&args, &self.catalog, json),
             Command::Models => self.catalog.list(json),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

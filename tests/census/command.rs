@@ -17,8 +17,12 @@ impl Folder {
     }
 
     pub fn run(&self, line: &str) -> Output {
+        self.run_words(line.split(' '))
+    }
+
+    pub fn run_words<'a>(&self, words: impl Iterator<Item = &'a str>) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_riffle"));
-        command.args(line.split(' ')).current_dir(&self.0).output().unwrap()
+        command.args(words).current_dir(&self.0).output().unwrap()
     }
 
     pub fn text(&self, line: &str) -> String {
@@ -39,7 +43,7 @@ impl Folder {
         fs::write(self.0.path().join(name), content).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 

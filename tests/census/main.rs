@@ -2,3 +2,5 @@
 
 mod command;
 mod exact;
+mod explorer;
+mod hunts;

@@ -1,6 +1,7 @@
 //! A strategy as a finite automaton, found by running it.
 
 use super::too_large;
+use crate::digest::Digest;
 use crate::models::quadra::{Size, Strategy, Variant, seat_name};
 use crate::text::grouped;
 use crate::{Error, ErrorKind, Result};
@@ -97,11 +98,12 @@ impl Automaton {
         &self.moves[state as usize * ranks..][..ranks]
     }
 
-    /// A hash (FNV-1a) of every decision, which tells apart two strategies of the same name.
+    /// A hash of every decision, which tells apart two strategies of the same name.
     pub fn fingerprint(&self) -> String {
         let bytes = |step: &Move| step.next.to_le_bytes().into_iter().chain([step.discard]);
-        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        format!("{:016x}", self.moves.iter().flat_map(bytes).fold(0xcbf2_9ce4_8422_2325, mix))
+        let mut digest = Digest::new();
+        self.moves.iter().flat_map(bytes).for_each(|byte| digest.add(byte.into()));
+        format!("{:016x}", digest.finish())
     }
 }
 

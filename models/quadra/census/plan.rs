@@ -9,10 +9,10 @@ use super::result::{Census, Question};
 use super::rounds::Rounds;
 use super::tally::{Tally, deck_orders};
 use super::worker::Worker;
+use crate::limits::all_cores;
 use crate::models::quadra::{Size, Strategy, Variant};
 use crate::{Result, Shard};
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -33,6 +33,7 @@ const WATCH_EVERY: Duration = Duration::from_millis(200);
 /// assert_eq!(census.longest(), Some(5));
 /// # Ok::<(), riffle::Error>(())
 /// ```
+#[must_use]
 pub struct CensusPlan {
     pub(super) rounds: Rounds,
     pub(super) openings: Openings,
@@ -40,7 +41,7 @@ pub struct CensusPlan {
     pub(super) horizon: Option<usize>,
     pub(super) lanes: Lanes,
     question: Question,
-    jobs: NonZeroUsize,
+    jobs: usize,
 }
 
 /// A census of the first `done` pieces of a shard, from which it can go on.
@@ -70,13 +71,13 @@ impl CensusPlan {
             horizon: likeness.horizon,
             lanes: Lanes::widest(),
             question: Question { size, variant, strategy, fingerprint },
-            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            jobs: all_cores(),
         })
     }
 
     /// Uses this many threads, not one for each core. The result is the same.
-    pub fn jobs(self, jobs: NonZeroUsize) -> Self {
-        Self { jobs, ..self }
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs: jobs.max(1), ..self }
     }
 
     /// Uses no vector instructions, even where the processor has them. The result is the same.
@@ -114,7 +115,7 @@ impl CensusPlan {
         };
         thread::scope(|scope| {
             let (sender, results) = mpsc::channel();
-            let jobs = self.jobs.get().min((pieces - progress.done) as usize);
+            let jobs = self.jobs.min((pieces - progress.done) as usize);
             for sender in std::iter::repeat_n(sender, jobs) {
                 scope.spawn(move || work(sender));
             }
