@@ -20,4 +20,10 @@ macro_rules! classics {
 
 classics! {
     philosophers,
+    queue,
+    readers_writers,
+    peterson,
+    barrier,
+    pool,
+    barber,
 }

@@ -1,0 +1,82 @@
+//! Peterson's lock: mutual exclusion from loads and stores, where the order of two lines matters.
+//!
+//! Each process raises its flag, then gives the turn away, and waits while the other has both a
+//! flag and the turn. Whoever gave the turn away last waits. With the two stores swapped, one can
+//! give the turn away, be overtaken while its flag is still down, and then follow the other in.
+//!
+//! The proof is for sequential consistency, which is why every access is `SeqCst`.
+
+use crate::sync::Ordering::SeqCst;
+use crate::sync::{AtomicBool, AtomicUsize};
+use crate::{Flags, Model, Recipe, Result, Step, System, note, progress, retry};
+
+const NAMES: [&str; 2] = ["Ada", "Ben"];
+
+/// Peterson's lock, with its fault.
+pub fn recipe() -> Recipe {
+    Recipe::new("peterson", "Two processes share a lock made of two flags and a turn", model)
+        .fault("turn-first", "the turn is given away before the flag is raised")
+}
+
+struct Lock {
+    wants: [AtomicBool; 2],
+    turn: AtomicUsize,
+    /// No part of the lock: it is what the properties look at.
+    inside: AtomicUsize,
+    turn_first: bool,
+}
+
+impl Lock {
+    fn visit(&self, me: usize) {
+        let other = 1 - me;
+        let raise_flag = || {
+            self.wants[me].store(true, SeqCst);
+            note!("raises the flag");
+        };
+        let give_turn = || {
+            self.turn.store(other, SeqCst);
+            note!("gives the turn to {}", NAMES[other]);
+        };
+        if self.turn_first {
+            give_turn();
+            raise_flag();
+        } else {
+            raise_flag();
+            give_turn();
+        }
+        retry(|| (!self.wants[other].load(SeqCst) || self.turn.load(SeqCst) == me).then_some(()));
+
+        self.inside.fetch_add(1, SeqCst);
+        note!("enters");
+        self.inside.fetch_sub(1, SeqCst);
+
+        self.wants[me].store(false, SeqCst);
+        note!("leaves, and lowers the flag");
+    }
+}
+
+fn model(flags: &Flags) -> Result<Model> {
+    let turn_first = flags.fault() == Some("turn-first");
+    let set_up = move || {
+        let mut system = System::new(Lock {
+            wants: NAMES.map(|name| AtomicBool::named(format!("{name}'s flag"), false)),
+            turn: AtomicUsize::named("turn", 0),
+            inside: AtomicUsize::named("inside", 0),
+            turn_first,
+        });
+        for (me, name) in NAMES.into_iter().enumerate() {
+            system.process(name, (), move |lock, ()| {
+                lock.visit(me);
+                progress();
+                Step::Again
+            });
+        }
+        system.runs_forever();
+        system.invariant("mutual-exclusion", |lock| lock.inside.load(SeqCst) <= 1);
+        system.reachable("can-contend", |lock| {
+            lock.inside.load(SeqCst) == 1 && lock.wants.iter().all(|wants| wants.load(SeqCst))
+        });
+        system
+    };
+    Ok(Model::new("peterson", set_up).covering("2 processes"))
+}
