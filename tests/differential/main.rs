@@ -1,0 +1,45 @@
+//! Random programs, on every engine and on a reference interpreter. See `docs/evidence.md`.
+//!
+//! `RIFFLE_PROGRAMS` sets how many programs the explorer gets, and `RIFFLE_SEED` which.
+
+mod engines;
+mod explorer;
+mod generate;
+mod oracle;
+mod program;
+mod reference;
+mod subject;
+
+use oracle::Oracle;
+use program::Program;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+fn setting(name: &str, default: u32) -> u32 {
+    let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} must be a number"));
+    std::env::var(name).map_or(default, parse)
+}
+
+/// Runs `test` on one program for each `share` that the explorer gets, and shrinks a failure.
+fn for_programs(
+    share: u32,
+    programs: impl Strategy<Value = Program>,
+    test: impl Fn(&Program, &Oracle<'_>),
+) {
+    let config = Config {
+        cases: setting("RIFFLE_PROGRAMS", 1000).div_ceil(share),
+        rng_seed: RngSeed::Fixed(setting("RIFFLE_SEED", 1).into()),
+        max_global_rejects: u32::MAX,
+        max_local_rejects: u32::MAX,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let result = TestRunner::new(config).run(&programs, |program| {
+        test(&program, &Oracle::new(&program).ok_or(TestCaseError::reject("too many states"))?);
+        Ok(())
+    });
+    if let Err(proptest::test_runner::TestError::Fail(reason, program)) = &result {
+        panic!("{reason}\nin {program:?}");
+    }
+    result.unwrap();
+}
