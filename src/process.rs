@@ -33,6 +33,9 @@ impl<L: Data> Process<L> {
     }
 
     /// Its local state after its last whole step. Only checks and views may look.
+    ///
+    /// A step with no sync operation runs along with the one before it. If such a step changes
+    /// the state, the explorer calls a property that reads it incomplete.
     #[track_caller]
     pub fn state(&self) -> L {
         if context::in_step() {

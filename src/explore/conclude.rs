@@ -7,6 +7,7 @@ use super::{ENGINE, Explorer};
 use crate::model::Rule;
 use crate::verdict::{ENDS, NO_STARVATION};
 use crate::{Check, Error, ErrorKind, Findings, Model, Result, Verdict};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// `stop` is why the breadth-first search did not finish.
 pub(super) fn conclude(
@@ -51,6 +52,7 @@ pub(super) fn conclude(
         let cut_short = if is_liveness { cycles_stop.clone() } else { stop.clone() }.or(search
             .met_failure
             .then(|| "some runs end in a panic, and were not followed further".to_owned()));
+        let cut_short = cut_short.or_else(|| unseen_local_state(&search, property));
         let trace = match (search.violations.get(property), lassos.get(property)) {
             (Some(&at), _) => Some(search.trace_to(model, property, at)),
             (_, Some(lasso)) => Some(search.trace_round(model, property, lasso, options.fairness)),
@@ -96,4 +98,19 @@ pub(super) fn conclude(
         checks.push(check);
     }
     Ok(Findings { checks, outcomes: std::mem::take(&mut search.outcomes).into_iter().collect() })
+}
+
+/// Why a check of `property` may have missed a local state, if it may.
+fn unseen_local_state(search: &Search<'_>, property: &str) -> Option<String> {
+    let instance = &search.automata.instance;
+    let reads = search.conditions.locals_read.iter();
+    let process = reads
+        .filter(|&&(condition, _)| instance.conditions[condition].property == property)
+        .map(|&(_, process)| &instance.processes[process])
+        .find(|process| process.skips_a_state.load(Relaxed))?;
+    Some(format!(
+        "a step of {} changes its local state without a sync operation, so the check never sees \
+         the state before it; call riffle::sleep in that step",
+        process.name
+    ))
 }

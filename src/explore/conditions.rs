@@ -3,7 +3,9 @@
 use super::automata::{Automata, hidden_state};
 use super::layout::{Field, Rows, UNKNOWN};
 use super::tables::{Break, Plan, Tables};
+use crate::runtime::Id;
 use crate::runtime::context::Read;
+use std::collections::BTreeSet;
 
 const FALSE: u32 = 1;
 const TRUE: u32 = 2;
@@ -12,11 +14,14 @@ pub(super) struct Conditions {
     /// Row 0 holds the root of each tree. Every other row is a question.
     rows: Rows,
     questions: Vec<(Read, Field)>,
+    /// Each condition, by index, with each process whose local state it has read.
+    pub locals_read: BTreeSet<(usize, Id)>,
 }
 
 impl Conditions {
     pub fn new() -> Self {
-        let mut conditions = Self { rows: Rows::default(), questions: Vec::new() };
+        let mut conditions =
+            Self { rows: Rows::default(), questions: Vec::new(), locals_read: BTreeSet::new() };
         // No question may have the number of an answer.
         for _ in 0..=TRUE {
             conditions.add((Read::Object(0), Field::default()));
@@ -65,6 +70,7 @@ impl Conditions {
         let mut is_news = false;
         for &read in &reads {
             if let Read::Process(process) = read {
+                self.locals_read.insert((condition, process));
                 is_news |= !std::mem::replace(&mut plan.local_is_read[process], true);
             }
         }

@@ -5,6 +5,7 @@ use crate::runtime::{Cell, Failure, Id, Value, Word};
 use crate::verdict::{ENDS, NO_DEADLOCK, NO_PANIC, NO_STARVATION};
 use crate::{Error, ErrorKind, Result, Step};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 type Reader<T> = Box<dyn Fn() -> T + Send + Sync>;
 
@@ -40,6 +41,9 @@ pub(crate) struct ProcessCode {
     pub name: String,
     pub local: Arc<dyn Cell>,
     pub step: Arc<dyn Fn() -> Step + Send + Sync>,
+    /// A step changed the local state without an operation. No engine stops before such a step,
+    /// so no check sees the state in which it began.
+    pub skips_a_state: Arc<AtomicBool>,
 }
 
 pub(crate) struct Condition {

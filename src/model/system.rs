@@ -6,6 +6,7 @@ use crate::runtime::{Slot, Value};
 use crate::verdict::BUILT_IN;
 use crate::{Data, Process, Step};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Shared primitives `S`, the processes that use them, and what must be true of them.
 ///
@@ -47,13 +48,19 @@ impl<S: Send + Sync + 'static> System<S> {
         let handle = Handle { instance: context::instance(), id: self.instance.processes.len() };
         let process = Process { handle, slot: Arc::new(Slot::new(local)) };
         let (shared, slot) = (self.shared.clone(), process.slot.clone());
+        let skips_a_state = Arc::new(AtomicBool::new(false));
+        let skips = skips_a_state.clone();
         let step = Arc::new(move || {
             let mut local = slot.read();
             let next = step(&shared, &mut local);
+            if context::is_step_silent() && local != slot.read() {
+                skips.store(true, Relaxed);
+            }
             slot.write(local);
             next
         });
-        let code = ProcessCode { name: name.into(), local: process.slot.clone(), step };
+        let code =
+            ProcessCode { name: name.into(), local: process.slot.clone(), step, skips_a_state };
         self.instance.processes.push(code);
         process
     }

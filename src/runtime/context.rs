@@ -249,6 +249,12 @@ impl LoopStart {
     }
 }
 
+/// Whether an engine runs this step, and has had no operation from it.
+#[inline]
+pub(crate) fn is_step_silent() -> bool {
+    mode() == Mode::Running && FRAME.with(|frame| frame.depth.get() == 0)
+}
+
 pub(crate) fn now_nanos() -> u64 {
     FRAME.with(|frame| frame.now_nanos.get())
 }

@@ -229,9 +229,12 @@ pub fn learnt_lazily(mut program: Program) -> Program {
     program
 }
 
-/// Makes each step release what it holds, each loop do some operation, and each join have a target.
+/// Makes each step release what it holds, each join have a target, and each loop do some
+/// operation. So must each step, if a claim reads local states.
 pub fn well_formed(mut program: Program) -> Program {
     let count = program.processes.len();
+    let reads_locals = (program.claims.iter().flat_map(|(_, pattern)| pattern))
+        .any(|(it, ..)| matches!(it, Variable::Register(_) | Variable::Step(_)));
     for (process, code) in program.processes.iter_mut().enumerate() {
         let is_operation = |it: &Instruction| {
             !matches!(it, When(..) | Progress | Panic | Forbid(_) | Unlock(_) | Wait { .. })
@@ -240,6 +243,7 @@ pub fn well_formed(mut program: Program) -> Program {
             code.steps[0].push(Sleep);
         }
         for step in &mut code.steps {
+            step.extend((reads_locals && !step.iter().any(is_operation)).then_some(Sleep));
             step.extend((0..program::MUTEXES).map(Unlock));
             for instruction in step {
                 let instruction = match instruction {

@@ -8,6 +8,7 @@ mod generate;
 mod oracle;
 mod program;
 mod reference;
+mod regressions;
 mod subject;
 
 use oracle::Oracle;
