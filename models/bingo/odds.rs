@@ -26,6 +26,9 @@ impl DrawOdds {
     /// The most numbers that exact odds are computed for: 200 players with 5×5 cards.
     pub const MAX_NUMBERS: usize = 5_000;
 
+    /// The largest card that exact odds are computed for is 20×20.
+    pub const MAX_SIDE: usize = 20;
+
     /// The mean of the draw that wins the prize.
     pub fn mean(&self) -> Fraction {
         // The mean is the sum of the chances of being open, and every C(N, t) divides lcm(1..=N).
@@ -71,10 +74,14 @@ impl DrawOdds {
 /// ```
 ///
 /// # Errors
-/// If the game has more than [`DrawOdds::MAX_NUMBERS`].
+/// If the game has more than [`DrawOdds::MAX_NUMBERS`], or cards above [`DrawOdds::MAX_SIDE`].
 pub fn draw_odds(size: Size, prize: Prize) -> Result<DrawOdds> {
     check_limit(size.numbers())?;
     let (side, cells) = (size.side(), size.side().pow(2));
+    if side > DrawOdds::MAX_SIDE {
+        let most = DrawOdds::MAX_SIDE;
+        return Err(Error::input(format!("exact odds have a limit of size {most}, not {side}")));
+    }
     // Disjoint shapes of one length that cover every cell: each must be short of full.
     let none_full = |length: usize| power(&binomials(length)[..length], size.numbers() / length);
     let mut open = match prize {
@@ -134,9 +141,6 @@ fn binomials(n: usize) -> Vec<BigInt> {
 /// A power of a polynomial whose constant term is 1, by J. C. P. Miller's recurrence:
 /// `P = A^n` gives `A P' = n A' P`, and so each coefficient from the ones before it.
 fn power(base: &[BigInt], exponent: usize) -> Vec<BigInt> {
-    if exponent == 1 {
-        return base.to_vec();
-    }
     let degree = base.len() - 1;
     let mut result = vec![BigInt::one()];
     for k in 1..=degree * exponent {

@@ -18,7 +18,7 @@ pub(super) struct Args {
     /// Players, each with one card
     #[arg(long, value_name = "N", default_value_t = Size::default().players())]
     players: usize,
-    /// Rows, and columns, of a card; the table has at most 5,000 numbers
+    /// Rows, and columns, of a card, up to 20; the table has at most 5,000 numbers
     #[arg(long, value_name = "N", default_value_t = Size::default().side())]
     size: usize,
     /// Print every chance as a fraction too, however long

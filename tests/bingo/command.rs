@@ -91,6 +91,7 @@ fn bad_usage_exits_2_and_names_its_cause() {
         ("play bingo --cards csv-M.csv --draw none.csv", "cannot read none.csv"),
         ("play bingo --cards csv-M.csv --draw csv-E.csv --players 4", "--players 4 does not fit"),
         ("play bingo --cards csv-E.csv --draw csv-M.csv", "csv-M.csv: line 1: the draw must be"),
+        ("census bingo --players 2 --size 21", "limit of size 20"),
         ("census bingo --players 201 --size 5", "limit of 5,000 numbers"),
     ] {
         let (code, output, error) = run_in(&case("saved"), arguments);
