@@ -13,7 +13,7 @@ macro_rules! classics {
 
         /// The recipe of every model here.
         pub fn all() -> Vec<Recipe> {
-            vec![quadra::recipe(), $($name::recipe()),*]
+            vec![quadra::recipe(), bingo::recipe(), $($name::recipe()),*]
         }
     };
 }

@@ -4,6 +4,7 @@ use super::exercise::start_game;
 use super::rules::Size;
 use crate::text::counted;
 use crate::{Error, Random, Result};
+use std::fmt;
 
 /// A way to put numbers in random order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -121,6 +122,9 @@ impl Cards {
 }
 
 /// A game before its first number: the cards `M` and the draw `E`.
+///
+/// It prints as `M = [1 2; 3 4]; E = [4 1 3 2];`, and parses from any text that
+/// [`read_game`](super::read_game) reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Game {
     pub(super) cards: Cards,
@@ -153,6 +157,14 @@ impl Game {
     /// `E`: every number, in the order drawn.
     pub fn draw(&self) -> &[u32] {
         &self.draw
+    }
+}
+
+impl fmt::Display for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spell = |row: &[u32]| row.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
+        let rows: Vec<String> = self.cards.rows().map(spell).collect();
+        write!(f, "M = [{}]; E = [{}];", rows.join("; "), spell(&self.draw))
     }
 }
 

@@ -76,7 +76,7 @@ pub fn full_card(cards: &Cards, cell: Cell) -> Option<usize> {
     finisher(cards, cell, Prize::Card)
 }
 
-fn finisher(cards: &Cards, cell: Cell, prize: Prize) -> Option<usize> {
+pub(super) fn finisher(cards: &Cards, cell: Cell, prize: Prize) -> Option<usize> {
     let (owner, side) = (cards.owner(cell)?, cards.size().side());
     let on_card = (cell.row - 1, (cell.column - 1) % side);
     let is_marked = |row, column| cards.on_card(owner, row, column) == 0;

@@ -21,9 +21,11 @@ mod exercise;
 mod export;
 mod fraction;
 mod joint_odds;
+mod model;
 mod money;
 mod odds;
 mod read;
+mod recipe;
 mod rules;
 mod show;
 mod tournament;
@@ -40,6 +42,9 @@ pub use odds::{DrawOdds, draw_odds, swap_stay_chance};
 #[cfg(feature = "cli")]
 pub(crate) use read::is_same_file;
 pub use read::read_game;
+#[cfg(feature = "cli")]
+pub(crate) use recipe::Setting;
+pub use recipe::recipe;
 pub use rules::{Outcome, Prize, Size};
 pub use show::show;
 pub use tournament::{MAX_GAMES, game_seed, tournament};

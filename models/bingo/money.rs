@@ -80,9 +80,13 @@ impl Standings {
     }
 
     pub(super) fn add(&mut self, winners: [usize; 4]) {
-        for (prize, winner) in winners.into_iter().enumerate() {
-            self.0[winner - 1][prize] += 1;
+        for (prize, winner) in Prize::ALL.into_iter().zip(winners) {
+            self.award(prize, winner);
         }
+    }
+
+    pub(super) fn award(&mut self, prize: Prize, player: usize) {
+        self.0[player - 1][prize as usize] += 1;
     }
 }
 

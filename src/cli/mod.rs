@@ -1,6 +1,7 @@
 //! The command line, for riffle's own models and for yours.
 
 mod args;
+mod bingo_tables;
 mod catalog;
 mod census_bingo;
 mod census_checkpoint;

@@ -1,12 +1,13 @@
 //! `riffle play bingo`: a tournament, or one game from the user's files.
 
+use super::bingo_tables::{game_line, show_each_number, standings_table};
+use super::saving::{record, replay_hint};
 use super::terminal::{Exit, HEADING, say, say_json};
-use crate::models::bingo::{self, Euros, Export, Game, Outcome, Prize, Shuffle, Size, Standings};
+use crate::models::bingo::{self, Export, Game, Outcome, Setting, Shuffle, Size, Standings};
 use crate::text::{counted, grouped};
-use crate::{Error, Result, random};
+use crate::{Error, ErrorKind, Flags, Result, Run, Simulator, random};
 use serde_json::{Value, json};
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// `--show` prints every number once for each number drawn.
 const MAX_SHOWN_NUMBERS: usize = 2_500;
@@ -47,6 +48,9 @@ pub(super) struct Args {
     /// Write every M, E and R, with C and G, for Octave's load
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
+    /// Play each game on the simulator, and save its trace in this folder
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
 }
 
 /// The games to play: the one that was given, or those of a seed.
@@ -113,6 +117,9 @@ pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
             "--show has a limit of {limit} numbers, and this game has {numbers}"
         )));
     }
+    if args.record.is_some() {
+        Setting::check_limit(series.size)?;
+    }
     if let Some(path) = &args.export {
         Export::check_limit(series.size, series.games)?;
         Export::new(series.games().map(|(_, game)| game))?.save(path)?;
@@ -127,6 +134,48 @@ struct Played {
     seed: u64,
     game: Game,
     outcome: Outcome,
+    trace: Option<PathBuf>,
+}
+
+/// Plays the game of `seed` with a caller and players on the simulator, and saves the trace.
+fn simulate(series: &Series, seed: u64, folder: &Path) -> Result<(Outcome, Option<PathBuf>)> {
+    let flags = Flags::new().with("seed", seed);
+    let flags = match &series.given {
+        Some(game) => flags.with("game", game),
+        None => flags
+            .with("players", series.size.players())
+            .with("size", series.size.side())
+            .with("shuffle", series.shuffle.name()),
+    };
+    let run = Simulator::new(seed).run(&bingo::recipe().model(&flags)?)?;
+    let path = record(&run, folder, &format!("bingo-{seed}"))?;
+    let outcome = outcome_of(&run).ok_or_else(|| {
+        Error::new(
+            ErrorKind::Mismatch,
+            format!("the game did not end well; {}", replay_hint(&path)),
+        )
+    })?;
+    Ok((outcome, Some(path)))
+}
+
+fn outcome_of(run: &Run) -> Option<Outcome> {
+    run.outcome::<Option<Outcome>>()?.filter(|_| run.finished() && run.violates().is_none())
+}
+
+/// The game that a replayed `run` played to its end, as `play` gives it: in JSON, and as text.
+pub(super) fn replayed(run: &Run, path: &Path) -> Result<Option<(Value, String)>> {
+    let Some(outcome) = outcome_of(run) else { return Ok(None) };
+    let Setting { size, shuffle, seed, given, .. } = Setting::read(&run.model.flags)?;
+    let Some(seed) = seed.or(run.seed) else { return Ok(None) };
+    let series = Series { size, games: 1, shuffle, seed, given };
+    let (_, game) = series.games().next().expect("the series has a game");
+    let played = Played { number: 1, seed, game, outcome, trace: Some(path.to_owned()) };
+    let mut standings = Standings::new(size.players());
+    bingo::update(&mut standings, outcome.winners())?;
+    let mut document = totals_json(&series, &standings);
+    document["games"] = json!([game_json(&played)]);
+    let text = [title(&series), game_line(size, 1, outcome, true), standings_table(&standings)];
+    Ok(Some((document, text.join("\n"))))
 }
 
 /// Plays the series. Unless only a summary is wanted, `report` gets each game as it ends.
@@ -135,28 +184,35 @@ fn play_all(
     args: &Args,
     mut report: impl FnMut(&Played) -> Result<()>,
 ) -> Result<Standings> {
-    if args.summary && series.given.is_none() {
+    if args.summary && series.given.is_none() && args.record.is_none() {
         return Ok(bingo::tournament(series.size, series.games, series.shuffle, series.seed)?.0);
     }
     let mut standings = Standings::new(series.size.players());
     for (number, (seed, game)) in (1..).zip(series.games()) {
-        let outcome = bingo::play(&game);
+        let (outcome, trace) = match &args.record {
+            Some(folder) => simulate(series, seed, folder)?,
+            None => (bingo::play(&game), None),
+        };
         bingo::update(&mut standings, outcome.winners())?;
         if !args.summary {
-            report(&Played { number, seed, game, outcome })?;
+            report(&Played { number, seed, game, outcome, trace })?;
         }
     }
     Ok(standings)
 }
 
 fn game_json(played: &Played) -> Value {
-    json!({
+    let mut game = json!({
         "seed": played.seed.to_string(),
         "cards": played.game.cards().rows().collect::<Vec<_>>(),
         "draw": played.game.draw(),
         "result": played.outcome.winners(),
         "decided_at": played.outcome.decided_at(),
-    })
+    });
+    if let Some(path) = &played.trace {
+        game["trace"] = json!(path.to_string_lossy());
+    }
+    game
 }
 
 fn totals_json(series: &Series, standings: &Standings) -> Value {
@@ -186,71 +242,28 @@ fn print_json(series: &Series, args: &Args) -> Result<()> {
     }
 }
 
-fn print_text(series: &Series, args: &Args) -> Result<()> {
+fn title(series: &Series) -> String {
     let origin = match series.given {
         Some(_) => "cards and draw as given".to_owned(),
         None => format!("{} shuffle", series.shuffle.name()),
     };
     let (size, games, seed) = (series.size, counted(series.games, "game"), series.seed);
-    say(format_args!("{HEADING}bingo{HEADING:#}: {size}, {games}, {origin}, seed {seed}"))?;
+    format!("{HEADING}bingo{HEADING:#}: {size}, {games}, {origin}, seed {seed}")
+}
+
+fn print_text(series: &Series, args: &Args) -> Result<()> {
+    say(title(series))?;
     let standings = play_all(series, args, |played| {
         if args.show {
-            show_each_number(played)?;
+            show_each_number(played.number, &played.game, played.outcome)?;
         }
-        say(game_line(size, played, args.show || played.number == 1))
+        say(game_line(
+            series.size,
+            played.number,
+            played.outcome,
+            args.show || played.number == 1,
+        ))?;
+        played.trace.iter().try_for_each(|path| say(format_args!("{:7}{}", "", replay_hint(path))))
     })?;
     say(standings_table(&standings))
-}
-
-fn show_each_number(Played { number, game, outcome, .. }: &Played) -> Result<()> {
-    let mut cards = game.cards().clone();
-    for k in 1..=outcome.decided_at()[Prize::Card as usize] {
-        let hit = bingo::mark(&mut cards, game.draw(), k).expect("each number is on a card");
-        let so_far = std::array::from_fn(|prize| {
-            (outcome.decided_at()[prize] <= k).then(|| outcome.winners()[prize])
-        });
-        say(format_args!("\n{}", bingo::show(&cards, game.draw(), so_far, *number, k, hit)))?;
-    }
-    Ok(())
-}
-
-fn game_line(size: Size, played: &Played, with_heading: bool) -> String {
-    let win = |player, k| format!("player {player}, draw {k}");
-    let width = win(size.players(), size.numbers()).len();
-    let (mut heading, mut line) = (format!("{:>6}", "game"), format!("{:>6}", played.number));
-    for prize in Prize::ALL {
-        let index = prize as usize;
-        let win = win(played.outcome.winners()[index], played.outcome.decided_at()[index]);
-        let _ = write!(heading, " {prize:width$} ");
-        let _ = write!(line, " {win:width$} ");
-    }
-    let (heading, line) = (heading.trim_end(), line.trim_end());
-    if with_heading { format!("\n{HEADING}{heading}{HEADING:#}\n{line}") } else { line.to_owned() }
-}
-
-fn standings_table(standings: &Standings) -> String {
-    let gains = bingo::gains(standings);
-    let is_rounded = gains.iter().any(|gain| !gain.is_whole_cents());
-    let width = (standings.games().to_string().len() + 2).max(10);
-    let mut text = format!("\n{HEADING}player");
-    for prize in Prize::ALL {
-        let _ = write!(text, "{prize:>width$}");
-    }
-    let money_width = width + 4;
-    let _ = write!(text, "{:>money_width$}{HEADING:#}", "gain (euros)");
-    for (player, (won, gain)) in (1..).zip(standings.rows().iter().zip(&gains)) {
-        let _ = write!(text, "\n{player:>6}");
-        for count in won {
-            let _ = write!(text, "{count:>width$}");
-        }
-        let _ = write!(text, "{gain:>money_width$}");
-        if !gain.is_whole_cents() {
-            let _ = write!(text, "  exactly {}", gain.exact());
-        }
-    }
-    if is_rounded {
-        let sum = gains.into_iter().sum::<Euros>().exact();
-        let _ = write!(text, "\n\n~ means rounded to the cent. The exact gains sum to {sum}.");
-    }
-    text
 }

@@ -2,7 +2,7 @@
 
 use super::catalog::Catalog;
 use super::terminal::{Exit, say, say_json};
-use super::{play_quadra, verify};
+use super::{play_bingo, play_quadra, verify};
 use crate::models::quadra::series::Match;
 use crate::text::counted;
 use crate::trace::replay_until;
@@ -49,6 +49,14 @@ pub(super) fn run(args: &Args, catalog: &Catalog, has_games: bool, as_json: bool
     let trace = run.trace()?;
     if let Some(step) = args.step {
         return show_step(&trace, &model, step, args.sync, as_json);
+    }
+    if has_games
+        && trace.model() == "bingo"
+        && let Some((document, text)) = play_bingo::replayed(&run, &args.file)?
+    {
+        let story = || trace.story(&trace.steps(args.sync, usize::MAX));
+        if as_json { say_json(&document) } else { say(format_args!("{}\n\n{text}", story())) }?;
+        return Ok(Exit::Done);
     }
     let is_found = !["threads", "sim"].contains(&trace.engine.as_str());
     let played =

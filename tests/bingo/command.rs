@@ -87,6 +87,7 @@ fn bad_usage_exits_2_and_names_its_cause() {
         ("play bingo --games 1000000 --export big.txt", "222,222 games"),
         ("play bingo --players 1000 --show", "limit of 2,500 numbers"),
         ("play bingo --show --json", "--json"),
+        ("play bingo --players 31 --record traces", "limit of 30 players"),
         ("play bingo --cards csv-M.csv", "--draw"),
         ("play bingo --cards csv-M.csv --draw none.csv", "cannot read none.csv"),
         ("play bingo --cards csv-M.csv --draw csv-E.csv --players 4", "--players 4 does not fit"),
@@ -111,4 +112,49 @@ fn the_census_gives_fractions_and_decimals() {
     );
     let text = text_in(&case(""), "census bingo --players 2 --size 2 --fractions");
     assert!(text.contains("3.657143  128/35") && text.contains("7  0.5714285714  4/7"), "{text}");
+}
+
+#[test]
+fn a_recorded_game_replays_as_it_was_played() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    std::fs::copy(case("saved/text-both.txt"), folder.join("game.txt")).unwrap();
+    for flags in ["--games 1 --players 3 --shuffle swaps", "--cards game.txt --draw game.txt"] {
+        let mut played = json_in(folder, &format!("play bingo --seed 8 {flags} --record traces"));
+        let trace = played["games"][0]["trace"].as_str().unwrap();
+        assert_eq!(json_in(folder, &format!("replay {trace}")), played);
+        let unrecorded = format!("play bingo --seed 8 {flags}");
+        assert!(
+            text_in(folder, &format!("replay {trace}")).ends_with(&text_in(folder, &unrecorded))
+        );
+        played["games"][0].as_object_mut().unwrap().remove("trace");
+        assert_eq!(json_in(folder, &unrecorded), played);
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_simulated_run_for_ever() {
+    let folder = tempfile::tempdir().unwrap();
+    let played =
+        json_in(folder.path(), "play bingo --players 2 --size 2 --games 1 --seed 1 --record .");
+    let [fresh, stored] =
+        [folder.path().join(played["games"][0]["trace"].as_str().unwrap()), case("trace.json")]
+            .map(|path| {
+                let trace = riffle::Trace::load(path).unwrap();
+                // Source lines may move. Who did what, and when, may not.
+                let events = trace.events().iter().cloned();
+                events.map(|it| (it.process, it.op, it.says, it.nanos)).collect::<Vec<_>>()
+            });
+    assert_eq!(fresh, stored);
+    assert_eq!(json_in(&case(""), "replay trace.json")["games"][0]["result"], json!([1, 1, 2, 2]));
+}
+
+#[test]
+fn verify_passes_the_game_and_catches_a_hasty_caller() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(json_in(folder.path(), "verify bingo --players 3 --size 1")["verdict"], "holds");
+    let (code, story, _) =
+        run_in(folder.path(), "verify bingo --fault hasty-caller --trace race.json");
+    assert!(code == 1 && story.contains("first-finisher is violated"), "{story}");
+    assert_eq!(run_in(folder.path(), "replay race.json").0, 1);
 }

@@ -4,6 +4,7 @@
 mod command;
 mod exercise;
 mod files;
+mod model;
 #[cfg(feature = "cli")]
 mod octave;
 mod odds;

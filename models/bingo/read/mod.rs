@@ -32,18 +32,24 @@ pub fn read_game(cards: impl AsRef<Path>, draw: impl AsRef<Path>) -> Result<Game
         variables_in(&files::read_bytes(path, MAX_FILE_MIB)?).map_err(|cause| in_file(path, cause))
     };
     let mut found = variables(cards_path)?;
-    let cards = take(&mut found, "M", Matrix::could_be_cards)
-        .and_then(|matrix| cards_of(&matrix))
-        .map_err(|cause| in_file(cards_path, cause))?;
+    let cards = take_cards(&mut found).map_err(|cause| in_file(cards_path, cause))?;
     // One file is read once: it may be a pipe, and its one matrix must not serve as both.
     if cards_path != draw_path && !is_same_file(cards_path, draw_path) {
         found = variables(draw_path)?;
     }
-    let count = cards.size().numbers();
-    let draw = take(&mut found, "E", |matrix| matrix.is_vector() && matrix.entries.len() == count)
-        .and_then(|matrix| draw_of(&matrix, count))
-        .map_err(|cause| in_file(draw_path, cause))?;
-    Ok(Game { cards, draw })
+    take_draw(&mut found, cards).map_err(|cause| in_file(draw_path, cause))
+}
+
+impl std::str::FromStr for Game {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let game = variables_in(text.as_bytes()).and_then(|mut found| {
+            let cards = take_cards(&mut found)?;
+            take_draw(&mut found, cards)
+        });
+        game.map_err(|cause| Error::input(format!("bad game: {cause}")))
+    }
 }
 
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -106,7 +112,8 @@ fn take(found: &mut Vec<Variable>, name: &str, fits: impl Fn(&Matrix) -> bool) -
     found.swap_remove(first).matrix
 }
 
-fn cards_of(matrix: &Matrix) -> Reading<Cards> {
+fn take_cards(found: &mut Vec<Variable>) -> Reading<Cards> {
+    let matrix = &take(found, "M", Matrix::could_be_cards)?;
     let size = size_of_matrix(matrix.rows, matrix.columns)
         .map_err(|error| format!("line {}: {error}", matrix.entries[0].line))?;
     let place = |index: usize| {
@@ -116,7 +123,9 @@ fn cards_of(matrix: &Matrix) -> Reading<Cards> {
     Ok(Cards::from_checked(size, each_once(matrix, size.numbers(), place)?))
 }
 
-fn draw_of(matrix: &Matrix, count: usize) -> Reading<Vec<u32>> {
+fn take_draw(found: &mut Vec<Variable>, cards: Cards) -> Reading<Game> {
+    let count = cards.size().numbers();
+    let matrix = &take(found, "E", |matrix| matrix.is_vector() && matrix.entries.len() == count)?;
     if !matrix.is_vector() {
         let (line, rows, columns) = (matrix.entries[0].line, matrix.rows, matrix.columns);
         return Err(format!(
@@ -124,7 +133,7 @@ fn draw_of(matrix: &Matrix, count: usize) -> Reading<Vec<u32>> {
         ));
     }
     let place = |index: usize| format!("line {} (draw {})", matrix.entries[index].line, index + 1);
-    each_once(matrix, count, place)
+    Ok(Game { cards, draw: each_once(matrix, count, place)? })
 }
 
 fn each_once(matrix: &Matrix, count: usize, place: impl Fn(usize) -> String) -> Reading<Vec<u32>> {
