@@ -7,7 +7,8 @@ use crate::text::grouped;
 use crate::{Error, Flags, Model, Recipe, Result};
 
 /// Every player answers every number, so a run and its trace grow with the product of the two.
-const MAX_PLAYERS: usize = 30;
+/// At these limits a trace still fits in its file.
+const MAX_PLAYERS: usize = 20;
 const MAX_NUMBERS: usize = 1_000;
 
 const FAULTS: [(&str, Fault, &str); 2] = [
@@ -19,7 +20,7 @@ const FAULTS: [(&str, Fault, &str); 2] = [
     ("double-prize", Fault::DoublePrize, "a player claims a prize without asking if it is taken"),
 ];
 
-/// Bingo as a caller and a process for each player, of up to 30 players and 1,000 numbers.
+/// Bingo as a caller and a process for each player, of up to 20 players and 1,000 numbers.
 ///
 /// With the flag `seed` or `game` it plays that one game, and a run's outcome is an
 /// `Option<`[`Outcome`](super::Outcome)`>`. With neither it stands for every game of its size.

@@ -87,7 +87,7 @@ fn bad_usage_exits_2_and_names_its_cause() {
         ("play bingo --games 1000000 --export big.txt", "222,222 games"),
         ("play bingo --players 1000 --show", "limit of 2,500 numbers"),
         ("play bingo --show --json", "--json"),
-        ("play bingo --players 31 --record traces", "limit of 30 players"),
+        ("play bingo --players 21 --record traces", "limit of 20 players"),
         ("play bingo --cards csv-M.csv", "--draw"),
         ("play bingo --cards csv-M.csv --draw none.csv", "cannot read none.csv"),
         ("play bingo --cards csv-M.csv --draw csv-E.csv --players 4", "--players 4 does not fit"),

@@ -67,7 +67,7 @@ fn the_reference_games_end_the_same_on_real_threads() {
 #[test]
 fn flags_that_make_no_game_are_refused() {
     for (flags, cause) in [
-        (Flags::new().with("players", 31), "limit of 30 players"),
+        (Flags::new().with("players", 21), "limit of 20 players"),
         (Flags::new().with("size", 0), "--size"),
         (Flags::new().with("shuffle", "riffle"), "choose uniform or swaps"),
         (Flags::new().with("game", "M = [1 2; 3 3]"), "3 appears twice"),

@@ -14,7 +14,8 @@ fn octave(folder: &Path, script: &str, purpose: &str) -> Option<String> {
     match command.current_dir(folder).args(["--norc", "--no-history", "--eval", script]).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             // Not `eprintln!`, which the test runner hides when a test passes.
-            writeln!(std::io::stderr(), "skipped, as Octave is not installed: {purpose}").unwrap();
+            let notice = format!("skipped, as Octave is not installed: {purpose}\n");
+            std::io::stderr().write_all(notice.as_bytes()).unwrap();
             None
         }
         output => {
