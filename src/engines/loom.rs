@@ -105,6 +105,8 @@ impl Loom {
             "that notify_one wakes the oldest waiter".to_owned(),
         ];
         assumptions.extend(ledger.times_out.then(|| "that every timed wait times out".to_owned()));
+        assumptions
+            .extend(ledger.spins.then(|| "that a spinning process lets the others run".to_owned()));
         let judge = |property: &'static str| {
             let mut check = Check::new(property, Verdict::HoldsWithinBound, ENGINE, &scope);
             (check.executions, check.assumptions) = (Some(ledger.executions), assumptions.clone());

@@ -39,6 +39,7 @@ pub(super) struct Ledger {
     pub joins: bool,
     pub try_locks: bool,
     pub times_out: bool,
+    pub spins: bool,
 }
 
 pub(super) type SharedLedger = Arc<std::sync::Mutex<Ledger>>;
@@ -173,6 +174,7 @@ impl Execution {
             }));
             let Next::Op(op, _) = next else { break };
             if runner.looped && !matches!(op, Op::Wake { .. }) {
+                self.note(|ledger| ledger.spins = true);
                 loom::thread::yield_now();
             }
             answer = self.perform(process, op, &mut guards, &mut choices_made);

@@ -8,8 +8,6 @@ use crate::random::Stream;
 use crate::runtime::{Id, Op};
 use crate::text::listed;
 use crate::{Error, Model, Random, Result, Run};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 /// An operation takes from the least delay up to the least plus the spread.
 const LEAST_DELAY_NANOS: u64 = 100;
@@ -66,7 +64,7 @@ impl Simulator {
         let mut machine = Machine::new(model, false)?;
         let mut watch = Watch::new(&machine.instance, |_| self.checks_invariants)?;
         let mut agenda = Agenda {
-            queue: BinaryHeap::new(),
+            due: vec![NEVER; machine.actors.len()],
             plans: vec![Plan::Blocked; machine.actors.len()],
             slowness: self.slowness_of(&machine)?,
             random: Random::for_stream(self.seed, Stream::Schedule),
@@ -111,7 +109,9 @@ impl Simulator {
     }
 }
 
-/// The next event of a process. An entry of the queue that does not match it is outdated.
+const NEVER: u64 = u64::MAX;
+
+/// The next event of a process.
 #[derive(Clone, Copy, PartialEq)]
 enum Plan {
     Blocked,
@@ -126,7 +126,8 @@ enum Plan {
 }
 
 struct Agenda {
-    queue: BinaryHeap<Reverse<(u64, Id)>>,
+    /// The event queue. A process has one event at most, so a scan is faster than a heap.
+    due: Vec<u64>,
     plans: Vec<Plan>,
     slowness: Vec<u32>,
     random: Random,
@@ -139,7 +140,7 @@ impl Agenda {
         self.now.saturating_add(delay * u64::from(self.slowness[process]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan(&mut self, machine: &Machine, process: Id) {
         let plan = match machine.pending(process) {
             Some(Op::Wake { deadline_nanos, .. }) if machine.is_parked(process) => {
@@ -160,16 +161,19 @@ impl Agenda {
             _ => Plan::Blocked,
         };
         self.plans[process] = plan;
-        if let Plan::Operation { at } | Plan::Alarm { at, .. } = plan {
-            self.queue.push(Reverse((at, process)));
-        }
+        self.due[process] = match plan {
+            Plan::Blocked => NEVER,
+            Plan::Operation { at } | Plan::Alarm { at, .. } => at.min(NEVER - 1),
+        };
     }
 
     /// Plans those who were blocked or parked, and no longer are.
     #[inline]
     fn plan_released(&mut self, machine: &Machine) {
         for process in 0..self.plans.len() {
-            if !matches!(self.plans[process], Plan::Operation { .. }) && !machine.is_parked(process)
+            if !matches!(self.plans[process], Plan::Operation { .. })
+                && !machine.is_parked(process)
+                && (self.plans[process] != Plan::Blocked || machine.is_enabled(process))
             {
                 self.plan(machine, process);
             }
@@ -179,19 +183,22 @@ impl Agenda {
     #[inline]
     fn next_move(&mut self, machine: &Machine) -> Option<Move> {
         loop {
-            let Reverse((due, process)) = self.queue.pop()?;
+            let earlier = |best: (u64, Id), (process, &due): (Id, &u64)| {
+                std::hint::select_unpredictable(due < best.0, (due, process), best)
+            };
+            let (due, process) = self.due.iter().enumerate().fold((NEVER, 0), earlier);
             let step = match self.plans[process] {
+                Plan::Blocked => return None,
                 // A spurious wake-up never rescues a deadlock.
                 Plan::Alarm { .. } if machine.is_deadlocked() => return None,
-                Plan::Alarm { at, choice } if at == due => Move::new(process, choice),
-                Plan::Operation { at } if at == due && machine.is_enabled(process) => {
+                Plan::Alarm { choice, .. } => Move::new(process, choice),
+                Plan::Operation { .. } if machine.is_enabled(process) => {
                     machine.pick_move(process, |count| self.random.below(count))
                 }
-                Plan::Operation { at } if at == due => {
-                    self.plans[process] = Plan::Blocked;
+                Plan::Operation { .. } => {
+                    (self.plans[process], self.due[process]) = (Plan::Blocked, NEVER);
                     continue;
                 }
-                _ => continue,
             };
             self.now = due;
             return Some(step);

@@ -165,7 +165,7 @@ impl Threads {
         process: Id,
         mut random: Random,
     ) -> Result<Option<Next>> {
-        let mut answer = 0;
+        let (mut answer, mut next) = (0, Next::Done);
         while !stage.is_stopping()
             && runner.progress < self.max_progress
             && stage.operations() < self.max_operations
@@ -173,7 +173,7 @@ impl Threads {
             if self.watched {
                 runner.now_nanos = stage.now_nanos();
             }
-            match runner.advance_in_step(answer)? {
+            match runner.advance_in_step(answer, &mut next)?.then(|| next.clone()) {
                 None => {}
                 Some(Next::Op(op, _)) => match stage.perform(process, op, &mut random) {
                     Some(given) => answer = given,

@@ -75,7 +75,7 @@ impl Machine {
         &self.instance.processes[process].name
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pending(&self, process: Id) -> Option<Op> {
         match self.actors[process].next {
             Next::Op(op, _) => Some(op),
@@ -97,7 +97,7 @@ impl Machine {
     }
 
     /// Whether the process can move, other than by waking spuriously.
-    #[inline]
+    #[inline(always)]
     pub fn is_enabled(&self, process: Id) -> bool {
         match self.pending(process) {
             Some(Op::Wake { deadline_nanos, .. }) if self.is_parked(process) => {
@@ -152,7 +152,7 @@ impl Machine {
     }
 
     /// Makes a move that is allowed, and gives the answer that the process got.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, step: Move) -> Result<u64> {
         let process = step.process as Id;
         if self.is_parked(process) {
@@ -164,7 +164,7 @@ impl Machine {
         let answer = self.perform(op, process, step.choice);
         let actor = &mut self.actors[process];
         actor.phase = if matches!(op, Op::Wait { .. }) { Phase::Parked } else { Phase::Ready };
-        actor.next = actor.runner.advance(answer)?;
+        actor.runner.advance_into(answer, &mut actor.next)?;
         if matches!(actor.next, Next::Failed(_)) {
             self.failed = Some(process);
         }
@@ -172,18 +172,18 @@ impl Machine {
     }
 
     /// Like [`apply`](Self::apply). True if the run must stop, for a panic or a broken invariant.
-    #[inline]
+    #[inline(always)]
     pub fn apply_watched(&mut self, step: Move, watch: &mut Watch) -> Result<bool> {
         let process = step.process as Id;
         let (op, steps) = (self.pending(process), self.actors[process].runner.steps);
         self.apply(step)?;
-        if let (Some(op), None) = (op, self.failed) {
+        if let (Some(op), None, false) = (op, self.failed, watch.is_idle()) {
             watch.after(&self.instance, process, op, self.actors[process].runner.steps > steps)?;
         }
         Ok(self.failed.is_some() || watch.broken.is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     fn perform(&mut self, op: Op, process: Id, choice: u32) -> u64 {
         match op {
             Op::TryLock(mutex) if self.holders[mutex].is_some() => return 0,

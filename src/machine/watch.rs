@@ -24,6 +24,11 @@ impl Watch {
         Ok(watch)
     }
 
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.reads.is_empty()
+    }
+
     /// Checks the state after `process` did `op`, and ended a step if `stepped`.
     #[inline]
     pub fn after(&mut self, instance: &Instance, process: Id, op: Op, stepped: bool) -> Result<()> {

@@ -169,7 +169,7 @@ pub(crate) fn touch(handle: Handle, read: fn(Id) -> Read) -> Id {
 
 /// Hands `op` to the engine. `None` means that there is none to ask: the caller is a check, the
 /// set-up, or a destructor during a panic, and works on the data directly.
-#[inline]
+#[inline(always)]
 pub(crate) fn perform(op: Op, site: Site) -> Option<u64> {
     if !in_step() {
         return None;
@@ -194,7 +194,7 @@ pub(crate) fn perform_blocking(op: Op, site: Site) -> u64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn suspend(pause: Pause) -> u64 {
     let yielder = FRAME.with(|frame| frame.yielder.get());
     // SAFETY: callers have checked `in_step`, so this code runs inside a runner's coroutine.

@@ -21,8 +21,11 @@ pub(crate) struct Runner {
     instance: Arc<Instance>,
     process: Id,
     coroutine: Option<Coroutine<u64, Pause, Pause>>,
-    pending: Option<Op>,
-    locks_held: u32,
+    /// The stack of the last step, kept for the next.
+    stack: Option<DefaultStack>,
+    /// How the pending operation changes `locks_held`, and whether only if its answer is 1.
+    pending: Option<(i32, bool)>,
+    locks_held: i32,
     /// The operations answered in this step, less the rounds of folded loops.
     pub depth: u32,
     /// Whether the last advance went round a folded loop, and so came back to an earlier depth.
@@ -41,6 +44,7 @@ impl Runner {
             instance: instance.clone(),
             process,
             coroutine: None,
+            stack: None,
             pending: None,
             locks_held: 0,
             depth: 0,
@@ -54,46 +58,57 @@ impl Runner {
 
     /// Answers the pending operation, if any, and runs to the next one.
     pub fn advance(&mut self, answer: u64) -> Result<Next> {
+        let mut next = Next::Done;
+        self.advance_into(answer, &mut next).map(|()| next)
+    }
+
+    /// [`advance`](Self::advance) for a hot loop. Every return after a switch of stacks is
+    /// mispredicted, so this is inlined, and it copies the operation only once.
+    #[inline(always)]
+    pub fn advance_into(&mut self, answer: u64, next: &mut Next) -> Result<()> {
         for _ in 0..MAX_STEPS_WITHOUT_OPERATION {
-            if let Some(next) = self.advance_in_step(answer)? {
-                return Ok(next);
+            if self.advance_in_step(answer, next)? {
+                return Ok(());
             }
         }
         Err(self.misuse("it goes from step to step for ever without a sync operation"))
     }
 
-    /// Like `advance`, but gives `None` at the end of a step that is not the last.
-    #[inline]
-    pub fn advance_in_step(&mut self, answer: u64) -> Result<Option<Next>> {
-        if let Some(op) = self.pending.take() {
+    /// Like `advance_into`, but gives false at the end of a step that is not the last.
+    #[inline(always)]
+    pub fn advance_in_step(&mut self, answer: u64, next: &mut Next) -> Result<bool> {
+        if let Some((locks, if_granted)) = self.pending.take() {
             self.depth = self.depth.wrapping_add(1);
-            match op {
-                Op::Lock(_) => self.locks_held += 1,
-                Op::TryLock(_) => self.locks_held += answer as u32,
-                Op::Unlock(_) => self.locks_held -= 1,
-                _ => {}
-            }
+            self.locks_held += if if_granted { answer as i32 } else { locks };
         }
         match self.resume(answer) {
             Pause::Op(op, site) => {
-                self.pending = Some(op);
-                Ok(Some(Next::Op(op, site)))
+                let locks =
+                    i32::from(matches!(op, Op::Lock(_))) - i32::from(matches!(op, Op::Unlock(_)));
+                self.pending = Some((locks, matches!(op, Op::TryLock(_))));
+                *next = Next::Op(op, site);
             }
-            Pause::Ended(_) if self.locks_held > 0 => Err(self.misuse(
-                "a step ends with a mutex still locked; a guard must be dropped in the step that \
-                 took it, so make the whole critical section one step",
-            )),
+            Pause::Ended(_) if self.locks_held > 0 => {
+                return Err(self.misuse(
+                    "a step ends with a mutex still locked; a guard must be dropped in the step \
+                     that took it, so make the whole critical section one step",
+                ));
+            }
             Pause::Ended(step) => {
-                self.reset();
-                self.steps += 1;
-                Ok((step == Step::Done).then_some(Next::Done))
+                self.stack = self.coroutine.take().map(Coroutine::into_stack);
+                (self.depth, self.looped, self.steps) = (0, false, self.steps + 1);
+                if step == Step::Again {
+                    return Ok(false);
+                }
+                *next = Next::Done;
             }
-            Pause::Failed(failure) => Ok(Some(Next::Failed(failure))),
-            Pause::Misuse(explanation) => Err(self.misuse(&explanation)),
+            Pause::Failed(failure) => *next = Next::Failed(failure),
+            Pause::Misuse(explanation) => return Err(self.misuse(&explanation)),
         }
+        Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn resume(&mut self, answer: u64) -> Pause {
         let mode = if self.instance.watched { Mode::Running } else { Mode::Unwatched };
         let _running = context::enter(mode, self.instance.number);
@@ -104,7 +119,9 @@ impl Runner {
             frame.was_panicking.set(std::thread::panicking());
             frame.unwound.set(false);
         });
-        let coroutine = self.coroutine.get_or_insert_with(|| start(&self.instance, self.process));
+        let coroutine = self
+            .coroutine
+            .get_or_insert_with(|| start(&self.instance, self.process, self.stack.take()));
         let (CoroutineResult::Yield(pause) | CoroutineResult::Return(pause)) =
             coroutine.resume(answer);
         FRAME.with(|frame| {
@@ -118,20 +135,6 @@ impl Runner {
         pause
     }
 
-    /// Abandons the current step, so that the next advance starts one.
-    pub fn reset(&mut self) {
-        (self.pending, self.locks_held, self.depth, self.looped) = (None, 0, 0, false);
-        let Some(mut coroutine) = self.coroutine.take() else { return };
-        // Unwinding would run destructors that lock and wait in a state that never existed,
-        // and a panic in one of those aborts the program. So the step's locals are leaked.
-        // SAFETY: the stack is never resumed, and nothing outside it points into it, because a
-        // step shares data only through the primitives, which copy it.
-        unsafe { coroutine.force_reset() };
-        let stack = coroutine.into_stack();
-        // At the end of a thread the pool may be gone, and then the stack is simply freed.
-        let _ = SPARE_STACKS.try_with(|stacks| stacks.borrow_mut().push(stack));
-    }
-
     pub fn misuse(&self, explanation: &str) -> Error {
         let name = &self.instance.processes[self.process].name;
         Error::new(
@@ -143,12 +146,25 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        self.reset();
+        if let Some(mut coroutine) = self.coroutine.take() {
+            // Unwinding would run destructors that lock and wait in a state that never existed,
+            // and a panic in one of those aborts the program. So the step's locals are leaked.
+            // SAFETY: the stack is never resumed, and nothing outside it points into it, because a
+            // step shares data only through the primitives, which copy it.
+            unsafe { coroutine.force_reset() };
+            self.stack = Some(coroutine.into_stack());
+        }
+        // At the end of a thread the pool may be gone, and then the stack is simply freed.
+        let _ = SPARE_STACKS.try_with(|stacks| stacks.borrow_mut().extend(self.stack.take()));
     }
 }
 
-fn start(instance: &Instance, process: Id) -> Coroutine<u64, Pause, Pause> {
-    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop);
+fn start(
+    instance: &Instance,
+    process: Id,
+    stack: Option<DefaultStack>,
+) -> Coroutine<u64, Pause, Pause> {
+    let stack = stack.or_else(|| SPARE_STACKS.with_borrow_mut(Vec::pop));
     let stack =
         stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("memory for a stack"));
     let step = instance.processes[process].step.clone();
