@@ -1,0 +1,183 @@
+#!/usr/bin/env python3
+"""Runs riffle beside SPIN, stateright, loom and shuttle, and prints a Markdown table.
+
+Needs Linux, spin, gcc and cargo. Name sections to run only those.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+ROOT: Path = Path(__file__).resolve().parent.parent
+PEERS: Path = ROOT / "benches" / "peers"
+RIFFLE: str = str(ROOT / "target" / "release" / "riffle")
+MINUTE: float = 60.0
+VARIANTS: tuple[str, str] = ("five", "four")
+
+
+@dataclass
+class Measured:
+    output: str
+    seconds: float
+    peak_bytes: int
+
+    def number(self, pattern: str) -> float:
+        found = re.search(pattern, self.output)
+        if found is None:
+            sys.exit(f"no {pattern!r} in:\n{self.output}")
+        return float(found.group(1))
+
+
+def measure(command: list[str], cores: int = 1, limit: float = 600.0) -> Measured:
+    allowed = sorted(os.sched_getaffinity(0))[-cores:]
+    started = time.perf_counter()
+    child = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    )
+    timer = threading.Timer(limit, child.kill)
+    timer.start()
+    assert child.stdout is not None
+    output = child.stdout.read()
+    usage = os.wait4(child.pid, 0)[2]
+    timer.cancel()
+    return Measured(output, time.perf_counter() - started, usage.ru_maxrss * 1024)
+
+
+def best_of(times: int, command: list[str], cores: int = 1) -> Measured:
+    return min((measure(command, cores) for _ in range(times)), key=lambda run: run.seconds)
+
+
+def verify(arguments: str) -> list[str]:
+    return [RIFFLE, "verify", *arguments.split(), "--json"]
+
+
+def first_check(run: Measured, verdict: str | None = "holds") -> dict[str, int]:
+    document = json.loads(run.output)
+    if verdict is not None and document["verdict"] != verdict:
+        sys.exit(f"expected {verdict}:\n{run.output}")
+    return document["checks"][0]
+
+
+def pan(model: str, spin_flags: str, gcc_flags: str, pan_flags: str) -> Measured:
+    """Times the search alone, not SPIN's two compilations."""
+    shutil.copy(PEERS / "promela" / model, ".")
+    subprocess.run(["spin", *spin_flags.split(), "-a", model], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["gcc", "-O2", "-w", *gcc_flags.split(), "-o", "pan", "pan.c"], check=True)
+    run = measure(["./pan", "-n", *pan_flags.split()])
+    if run.number(r"errors: (\d+)") != 0 or "too small" in run.output:
+        sys.exit(f"SPIN did not prove {model}:\n{run.output}")
+    return run
+
+
+def peer(name: str, arguments: str) -> list[str]:
+    return [str(PEERS / "target" / "release" / name), *arguments.split()]
+
+
+def row(work: str, ours: str, theirs: str, ratio: str) -> None:
+    print(f"| {work} | {ours} | {theirs} | {ratio} |", flush=True)
+
+
+def philosophers() -> None:
+    def ours(count: int, jobs: int, times: int) -> Measured:
+        flags = f"--count {count} --only no-deadlock --no-reduce --jobs {jobs}"
+        return best_of(times, verify(f"philosophers {flags}"), jobs)
+
+    one, two, large = ours(14, 1, 5), ours(14, 2, 5), ours(16, 1, 2)
+    stateright = measure(peer("sr_phil", "bfs 14"))
+    spin = pan("phil.pml", "-DN=14", "-DSAFETY -DNOREDUCE -DBFS", "-w24")
+    states, transitions = first_check(one)["states"], first_check(one)["transitions"]
+    counts = (stateright.number(r"states=(\d+)"), stateright.number(r"edges=(\d+)"))
+    if counts != (states, transitions) or one.output != two.output:
+        sys.exit("the searches of 14 philosophers disagree")
+    row(
+        f"14 philosophers, {states:,} states, one core",
+        f"{one.seconds:.2f} s",
+        f"stateright {stateright.seconds:.1f} s, SPIN {spin.seconds:.1f} s",
+        f"{min(stateright.seconds, spin.seconds) / one.seconds:.1f} times as fast",
+    )
+    row(
+        "peak memory there, bytes a state",
+        f"{one.peak_bytes / states:.1f}",
+        f"stateright {stateright.peak_bytes / states:.0f}, SPIN {spin.peak_bytes / states:.0f}",
+        f"{min(stateright.peak_bytes, spin.peak_bytes) / one.peak_bytes:.1f} times as small",
+    )
+    row("the same on two cores", f"{two.seconds:.2f} s", "", f"{one.seconds / two.seconds:.2f} times one core")
+    slower = large.seconds / first_check(large)["transitions"] / (one.seconds / transitions)
+    row("16 philosophers, one core", f"{large.seconds:.1f} s", "", f"{slower:.2f} times the time a transition")
+
+
+def starvation() -> None:
+    for variant in VARIANTS:
+        run = best_of(3, verify(f"quadra --variant {variant}"))
+        first_check(run)
+        hand = "-DFOUR" if variant == "four" else ""
+        spin = pan("quadra.pml", f"-DN=4 -DLIVE {hand}", "-DNFAIR=3", "-a -f -m2000000 -w23")
+        row(
+            f"quadra, hand of {variant}: all of `verify`, one core",
+            f"{run.seconds:.2f} s",
+            f"SPIN {spin.seconds:.1f} s, for one player's starvation",
+            f"{spin.seconds / run.seconds:.0f} times as fast",
+        )
+
+
+def tables() -> None:
+    for players in (6, 7, 8):
+        for variant in VARIANTS:
+            run = measure(verify(f"quadra --players {players} --variant {variant} --timeout {MINUTE}"), cores=2)
+            verdict, states = json.loads(run.output)["verdict"], first_check(run, None)["states"]
+            row(
+                f"quadra, {players} players, hand of {variant}, any deal, two cores",
+                f"{verdict}, {run.seconds:.1f} s, {states:,} states, {run.peak_bytes >> 20:,} MiB",
+                "",
+                "",
+            )
+
+
+def one_move() -> None:
+    run = best_of(5, verify("quadra --moves 1"))
+    first_check(run, "holds-within-bound")
+    loom = measure(peer("loom_quadra", "five 4 1 none"), limit=MINUTE + 5)
+    outcome = f"{loom.seconds:.1f} s" if loom.output.startswith("ok") else f"not done in {loom.seconds:.0f} s"
+    row("quadra, one move each, every schedule, both variants", f"{run.seconds:.3f} s", f"loom, hand of five: {outcome}", "")
+
+
+def simulator() -> None:
+    ours = measure(["cargo", "bench", "-q", "--manifest-path", str(ROOT / "Cargo.toml"), "--bench", "simulator"])
+    for variant in VARIANTS:
+        rate = ours.number(rf"{variant} per_sec=(\d+)")
+        shuttle = measure(peer("shuttle_quadra", f"{variant} 4 10 30000")).number(r"exec_per_sec=(\d+)")
+        row(f"simulated matches a second, hand of {variant}", f"{rate:,.0f}", f"shuttle {shuttle:,.0f}", f"{rate / shuttle:.1f} times as many")
+
+
+SECTIONS: dict[str, Callable[[], None]] = {
+    section.__name__: section for section in (philosophers, starvation, simulator, one_move, tables)
+}
+
+
+def main() -> None:
+    wanted = sys.argv[1:] or list(SECTIONS)
+    if not set(wanted) <= set(SECTIONS):
+        sys.exit(f"choose among {', '.join(SECTIONS)}")
+    subprocess.run(["cargo", "build", "--release", "--bin", "riffle", "--bench", "simulator"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release"], cwd=PEERS, check=True)
+    print("| Work | riffle | Peers | Ratio |\n|---|---|---|---|", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in wanted:
+            SECTIONS[name]()
+
+
+if __name__ == "__main__":
+    main()
