@@ -7,6 +7,7 @@ use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 impl StateGraph {
     /// Keeps at most `limit` states, or two if that is more, and marks where moves are missing.
@@ -16,7 +17,7 @@ impl StateGraph {
             return self;
         }
         if self.path_states().len() > limit {
-            self.skip_middle_of_path(limit - 2);
+            self.shorten_path(limit);
         }
         let kept = self.choose(limit);
         let place = |node| kept.get_index_of(&node).map(NodeIndex::new);
@@ -45,17 +46,26 @@ impl StateGraph {
         self.graph.node_indices().take(1).chain(visited).collect()
     }
 
-    /// Leaves `steps` steps, and one move that stands for the others.
-    fn skip_middle_of_path(&mut self, steps: usize) {
-        let skipped = steps / 2..self.path.len() - steps.div_ceil(2);
+    /// The way to a cycle and the cycle are shortened apart, so that the cycle still closes.
+    fn shorten_path(&mut self, states: usize) {
+        let length = self.path.len();
+        let Some(start) = self.cycle_start else { return self.skip_middle(0..length, states - 1) };
+        let approach = start.min((states / 2).max(states.saturating_sub(length - start)));
+        self.skip_middle(start..length, states - approach);
+        self.skip_middle(0..start, approach);
+        self.cycle_start = Some(approach);
+    }
+
+    /// Leaves at most `moves` in `part` of the path, of which one stands for those taken out.
+    fn skip_middle(&mut self, part: Range<usize>, moves: usize) {
+        if part.len() <= moves {
+            return;
+        }
+        let skipped = part.start + (moves - 1) / 2..part.end - moves / 2;
         let from = self.ends(self.path[skipped.start]).0;
         let to = self.ends(self.path[skipped.end - 1]).1;
         let text = self.language.skipped_steps(skipped.len());
         let skip = Move { text, role: Role::Skipped, ..Move::default() };
-        self.cycle_start = self.cycle_start.map(|start| match start {
-            _ if start >= skipped.end => start + 1 - skipped.len(),
-            _ => start.min(skipped.start),
-        });
         self.path.splice(skipped, [self.graph.add_edge(from, to, skip)]);
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct State {
     pub kind: Kind,
     /// Some of the moves from here are left out.
     pub cut: bool,
+    /// For the builder to recognise the state by after a cut.
+    pub origin: usize,
 }
 
 /// A move's part in the story.

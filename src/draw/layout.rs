@@ -104,7 +104,7 @@ impl Grid {
             let descends = self.slots[pair[0]].row < self.slots[pair[1]].row;
             let (upper, lower) = if descends { (pair[0], pair[1]) } else { (pair[1], pair[0]) };
             let inner = index > 0 && index + 2 < chain.len();
-            let weight = edge.weight * if inner { 24.0 } else { 1.0 };
+            let weight = edge.weight * if inner { 12.0 } else { 1.0 };
             self.slots[upper].links[BELOW].push((lower, weight));
             self.slots[lower].links[ABOVE].push((upper, weight));
         }
@@ -234,7 +234,7 @@ impl Grid {
                 slot.links[BELOW].iter().map(|link| (self.slots[link.0].x - slot.x).abs())
             });
             let band = (top, top + height);
-            top += height + (15.0 + reaches.fold(0.0, f64::max) / 9.0).min(160.0);
+            top += height + (13.0 + reaches.fold(0.0, f64::max) / 14.0).min(160.0);
             band
         });
         bands.collect()

@@ -89,12 +89,16 @@ impl Font {
     /// Breaks `text` between words. A single word may be wider than `width`.
     pub fn wrap(self, text: &str, width: f64) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split_whitespace() {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        // A number stays with its noun, as in "fork 2".
+        let is_number = |word: &str| word.trim_end_matches([',', '.']).parse::<u8>().is_ok();
+        for word in words.chunk_by(|one, next| !is_number(one) && is_number(next)) {
+            let word = word.join(" ");
             match lines.last_mut() {
                 Some(line) if self.width(&format!("{line} {word}")) <= width => {
                     *line += &format!(" {word}");
                 }
-                _ => lines.push(word.to_owned()),
+                _ => lines.push(word),
             }
         }
         lines

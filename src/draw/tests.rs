@@ -72,6 +72,22 @@ fn a_long_run_loses_its_middle_and_stays_connected() {
 }
 
 #[test]
+fn a_cut_cycle_still_closes_at_its_start() {
+    for (start, limit) in
+        [0, 1, 20, 48, 49].into_iter().flat_map(|it| (2..9).map(move |limit| (it, limit)))
+    {
+        let mut drawn = chain(50);
+        let back = drawn.graph.add_edge(NodeIndex::new(49), NodeIndex::new(start), Move::default());
+        drawn.set_path([&drawn.path[..], &[back]].concat(), Some(start));
+        let cut = drawn.cut(limit);
+        let cycle = &cut.path[cut.cycle_start.unwrap()..];
+        let (first, last) = (cut.ends(cycle[0]).0, cut.ends(cycle[cycle.len() - 1]).1);
+        assert_eq!((first, cut.graph.node_count()), (last, limit));
+        assert_eq!(cut.graph[first].label, [start.to_string()]);
+    }
+}
+
+#[test]
 fn a_cut_keeps_the_way_to_a_distant_deadlock() {
     let mut drawn = chain(8);
     drawn.path.clear();

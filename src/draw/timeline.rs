@@ -105,7 +105,7 @@ impl Timeline {
     /// Columns and lanes grow until every text fits a single step.
     fn grid(&self, steps: usize) -> Grid {
         let longest = FONT.widest(self.spans().map(|span| &span.text));
-        let words = FONT.widest(self.spans().flat_map(|span| span.text.split_whitespace()));
+        let words = FONT.widest(self.spans().flat_map(|span| FONT.wrap(&span.text, 0.0)));
         let text_width = TEXT_WIDTH.max(words).max(longest / 3.0);
         let lines = self.spans().map(|span| FONT.wrap(&span.text, text_width).len());
         let lane = lines.max().unwrap_or(0).max(1) as f64 * (FONT.size + 2.0) + 8.0;

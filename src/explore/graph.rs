@@ -16,7 +16,6 @@ pub(crate) struct StateSpace {
 }
 
 pub(crate) struct State {
-    pub description: String,
     pub view: Option<String>,
     pub is_finished: bool,
     pub is_deadlock: bool,
@@ -88,7 +87,6 @@ fn collect(search: &Search<'_>, stop: Option<&Error>) -> Result<StateSpace> {
         let (is_finished, failure) = (tables.is_finished(state), tables.failures(state).next());
         let wrong_ending = if is_finished { instance.first_false(Rule::AtEnd)? } else { None };
         states.push(State {
-            description: instance.describe()?,
             view: instance
                 .view
                 .as_ref()

@@ -21,14 +21,17 @@ impl Survey {
         let mut drawn = self.blank(language);
         let mut looks = IndexMap::new();
         let mut folds = Vec::new();
-        for (state, &kind) in self.space.states.iter().zip(&self.kinds) {
-            let look = state.view.as_ref().unwrap_or(&state.description);
+        for (index, (state, &kind)) in self.space.states.iter().zip(&self.kinds).enumerate() {
+            let look = match &state.view {
+                Some(view) => view.clone(),
+                None => telling::description(&self.machine_at(index)?)?,
+            };
             // A deadlock or an end never shares a node with a state that goes on.
             let stop =
                 state.transitions.iter().all(|it| it.spurious).then_some(kind).unwrap_or_default();
-            let (node, count) = looks
-                .entry((look, stop))
-                .or_insert_with(|| (drawn.graph.add_node(telling::state(look, Kind::Plain)), 0));
+            let (node, count) = looks.entry((look, stop)).or_insert_with_key(|(look, _)| {
+                (drawn.graph.add_node(telling::state(look, Kind::Plain)), 0)
+            });
             *count += 1;
             drawn.graph[*node].kind = drawn.graph[*node].kind.max(kind);
             drawn.graph[*node].cut |= state.is_cut;

@@ -1,7 +1,7 @@
 //! One run, told as the steps that a reader cares about, and drawn with the branches not taken.
 
-use super::telling::{self, deeds, is_pause, kind_of, machine_after};
-use crate::draw::graph::{self, Kind, Role, State, StateGraph};
+use super::telling::{self, deeds, is_pause, machine_after, state_of};
+use crate::draw::graph::{self, Role, State, StateGraph};
 use crate::draw::words::Language;
 use crate::machine::{Machine, Move};
 use crate::runtime::Id;
@@ -99,8 +99,12 @@ impl Recording {
             .pick("The run was stopped before its end.", "A execução foi parada antes do fim.");
         let stopped = (!ending.finished && ending.violates.is_none()).then(|| stopped.to_owned());
         // The reasons exist in English only.
-        let reasons = ending.explanation.iter().filter(|_| language == Language::English);
-        let sentences = verdict.chain(stopped).chain(reasons.map(|reason| format!("{reason}.")));
+        let reasons = ending
+            .explanation
+            .iter()
+            .filter(|_| language == Language::English && stopped.is_none());
+        let sentences =
+            verdict.chain(stopped.clone()).chain(reasons.map(|reason| format!("{reason}.")));
         sentences.reduce(|text, next| format!("{text} {next}")).into_iter().collect()
     }
 
@@ -164,9 +168,7 @@ impl Recording {
                 if let Some(deed) = deed.filter(|deed| !is_taken && !told.contains(deed)) {
                     let to = drawn
                         .graph
-                        .add_node(State {
-                            label: vec!["…".to_owned()], ..scene(&machine)?.state
-                        });
+                        .add_node(State { label: vec!["…".to_owned()], ..state_of(&machine)? });
                     let text = format!("{} {deed}", self.actors[process]);
                     let branch = graph::Move {
                         actor: Some(process),
@@ -220,17 +222,10 @@ impl Machine {
 }
 
 fn scene(machine: &Machine) -> Result<Scene> {
-    let processes = 0..machine.actors.len();
-    let awaited: Vec<_> = processes.clone().map(|process| machine.awaited(process)).collect();
-    let mut state = telling::state(&machine.instance.describe()?, kind_of(machine)?);
-    let waits = awaited.iter().enumerate().filter_map(|(process, awaited)| {
-        Some(format!("{} waits for {}", machine.name(process), awaited.as_ref()?))
-    });
-    state.details.extend(waits);
-    if state.kind == Kind::Violation {
-        state
-            .details
-            .extend(machine.violations()?.iter().map(|property| format!("violates {property}")));
-    }
-    Ok(Scene { state, awaited, done: processes.map(|process| machine.is_done(process)).collect() })
+    let processes = || 0..machine.actors.len();
+    Ok(Scene {
+        state: state_of(machine)?,
+        awaited: processes().map(|process| machine.awaited(process)).collect(),
+        done: processes().map(|process| machine.is_done(process)).collect(),
+    })
 }

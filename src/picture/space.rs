@@ -1,9 +1,10 @@
 //! A model's whole state graph.
 
 use super::telling::{self, deeds, machine_after};
-use crate::draw::graph::{Kind, Move, StateGraph};
+use crate::draw::graph::{Kind, Move, State, StateGraph};
 use crate::draw::words::Language;
 use crate::explore::graph::StateSpace;
+use crate::machine::Machine;
 use crate::trace::replay_until;
 use crate::{Event, Explorer, Model, Result, Trace};
 use petgraph::graph::{EdgeIndex, NodeIndex};
@@ -54,12 +55,8 @@ impl Survey {
     pub fn whole(&self, limit: usize, language: Language) -> Result<StateGraph> {
         let mut drawn = self.blank(language);
         let mut legs = Vec::new();
-        for (state, &kind) in self.space.states.iter().zip(&self.kinds) {
-            let node = drawn.graph.add_node(telling::state(&state.description, kind));
-            drawn.graph[node].cut = state.is_cut;
-            drawn.graph[node]
-                .details
-                .extend(state.violates.map(|property| format!("violates {property}")));
+        for (origin, (state, &kind)) in self.space.states.iter().zip(&self.kinds).enumerate() {
+            drawn.graph.add_node(State { kind, cut: state.is_cut, origin, ..State::default() });
         }
         for (from, state) in self.space.states.iter().enumerate() {
             for (index, transition) in state.transitions.iter().enumerate() {
@@ -72,8 +69,19 @@ impl Survey {
         let path =
             self.path.0.iter().map(|leg| EdgeIndex::new(legs.partition_point(|other| other < leg)));
         drawn.set_path(path.collect(), self.path.1);
-        // Telling a move means running the code up to it, so only those that stay are told.
+        // Telling a state or a move means running the code up to it, so only those that stay are told.
         let mut drawn = drawn.cut(limit);
+        for state in drawn.graph.node_weights_mut() {
+            let told = telling::state_of(&self.machine_at(state.origin)?)?;
+            (state.label, state.details) = (told.label, told.details);
+        }
+        if !drawn.path.is_empty() {
+            let note = language.pick(
+                "The run that is marked is a counterexample.",
+                "A execução marcada é um contraexemplo.",
+            );
+            drawn.notes.push(note.to_owned());
+        }
         for step in drawn.graph.edge_weights_mut() {
             if let Some((origin, actor)) = step.origin.zip(step.actor) {
                 step.text = format!(
@@ -106,8 +114,12 @@ impl Survey {
         }
     }
 
+    pub(super) fn machine_at(&self, state: usize) -> Result<Machine> {
+        machine_after(&self.model, &self.space.schedule_to(state))
+    }
+
     pub(super) fn events(&self, (state, index): Leg) -> Result<Vec<Event>> {
-        let mut machine = machine_after(&self.model, &self.space.schedule_to(state))?;
+        let mut machine = self.machine_at(state)?;
         let moves = self.space.states[state].transitions[index].moves.iter();
         moves.map(|&step| machine.apply_and_tell(step)).collect()
     }

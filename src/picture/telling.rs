@@ -4,6 +4,7 @@ use crate::draw::graph::{Kind, State};
 use crate::draw::words::Language;
 use crate::machine::{Machine, Move};
 use crate::model::Instance;
+use crate::text::listed;
 use crate::verdict::{ENDS, NO_DEADLOCK, NO_STARVATION};
 use crate::{Event, Model, Result};
 
@@ -49,7 +50,38 @@ pub(super) fn state(description: &str, kind: Kind) -> State {
     };
     let mut label: Vec<String> = details.iter().take(MOST_LINES).map(shortened).collect();
     label.extend((details.len() > MOST_LINES).then(|| "…".to_owned()));
-    State { label, details, kind, cut: false }
+    State { label, details, kind, ..State::default() }
+}
+
+/// The state in the model's words. Of a model that has none: its data, and who holds each lock.
+pub(super) fn description(machine: &Machine) -> Result<String> {
+    let instance = &machine.instance;
+    let mut lines: Vec<String> = instance.describe()?.lines().map(str::to_owned).collect();
+    for process in (0..machine.actors.len()).filter(|_| instance.show.is_none()) {
+        let held =
+            instance.objects.iter().zip(&machine.holders).filter(|it| *it.1 == Some(process));
+        let held = listed(held.map(|(object, _)| &object.name), "and");
+        lines.extend((!held.is_empty()).then(|| format!("{} holds {held}", machine.name(process))));
+    }
+    Ok(if lines.is_empty() { "no lock is held".to_owned() } else { lines.join("\n") })
+}
+
+/// The state of `machine`, with who waits for what and what is violated as details.
+pub(super) fn state_of(machine: &Machine) -> Result<State> {
+    let violations = machine.violations()?;
+    let kind = match violations.first() {
+        Some(&NO_DEADLOCK) => Kind::Deadlock,
+        Some(_) => Kind::Violation,
+        None if machine.is_finished() => end_kind(&machine.instance),
+        None => Kind::Plain,
+    };
+    let mut state = state(&description(machine)?, kind);
+    let waits = (0..machine.actors.len()).filter_map(|process| {
+        Some(format!("{} waits for {}", machine.name(process), machine.awaited(process)?))
+    });
+    state.details.extend(waits);
+    state.details.extend(violations.first().map(|property| format!("{property} is violated")));
+    Ok(state)
 }
 
 /// Lines up what follows `divider`, if every line has it.
@@ -80,15 +112,6 @@ pub(super) fn cycle_kind(property: Option<&str>) -> Kind {
         Some(ENDS) => Kind::Endless,
         _ => Kind::Violation,
     }
-}
-
-pub(super) fn kind_of(machine: &Machine) -> Result<Kind> {
-    Ok(match machine.violations()?.first() {
-        Some(&NO_DEADLOCK) => Kind::Deadlock,
-        Some(_) => Kind::Violation,
-        None if machine.is_finished() => end_kind(&machine.instance),
-        None => Kind::Plain,
-    })
 }
 
 pub(super) fn violated(property: &str, language: Language) -> String {

@@ -113,3 +113,18 @@ fn bad_usage_names_its_cause_and_loses_nothing() {
     assert_eq!(std::fs::read_dir(desk.path("")).unwrap().count(), 1);
     assert_eq!(std::fs::read(desk.path("t.json")).unwrap(), trace);
 }
+
+#[test]
+fn the_pictures_in_the_manual_are_what_the_command_draws() {
+    let pictures = [
+        ("quadra --fold", include_str!("../../docs/images/quadra-folded.svg")),
+        (
+            "quadra --players 2 --fault no-wake --fold",
+            include_str!("../../docs/images/no-wake.svg"),
+        ),
+    ];
+    for (flags, stored) in pictures {
+        let is_current = Desk::new().draw(flags, "g.svg") == stored.replace("\r\n", "\n");
+        assert!(is_current, "draw it again into docs/images with: riffle graph {flags}");
+    }
+}

@@ -133,6 +133,13 @@ fn a_deadlock_ends_its_counterexample_and_stands_out_in_every_graph() {
 }
 
 #[test]
+fn a_model_with_no_words_of_its_own_shows_who_holds_each_lock() {
+    let drawn = graph("philosophers --count 3 --fault same-order");
+    let held: Vec<_> = (0..3).map(|seat| format!("philosopher {seat} holds fork {seat}")).collect();
+    assert_eq!(last_state(&drawn)["label"], serde_json::json!(held));
+}
+
+#[test]
 fn a_cycle_closes_and_is_marked() {
     for what in ["--counterexample", ""] {
         let drawn = graph(&format!("quadra --players 2 --fault spin --only no-starvation {what}"));
