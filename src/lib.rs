@@ -51,6 +51,8 @@ pub mod models;
 mod picture;
 mod process;
 mod random;
+#[cfg(feature = "cli")]
+mod report;
 mod run;
 mod runtime;
 mod shard;

@@ -1,7 +1,8 @@
 //! The commands. Each keeps its own flags beside its code.
 
 use super::{
-    census_bingo, census_quadra, graph, hunt, merge, play_bingo, play_quadra, replay, verify,
+    census_bingo, census_quadra, graph, hunt, merge, play_bingo, play_quadra, replay, report,
+    verify,
 };
 use clap::{Parser, Subcommand};
 
@@ -41,6 +42,8 @@ pub(super) enum Command {
     Census(Census),
     /// Join the shards of a census or a hunt into the unsharded result
     Merge(merge::Args),
+    /// Write the report on both games, or check a stored one
+    Report(report::Args),
     /// List the models, with their flags and faults
     #[command(after_help = "Example:\n  riffle models")]
     Models,

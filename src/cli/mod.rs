@@ -13,6 +13,7 @@ mod merge_hunt;
 mod play_bingo;
 mod play_quadra;
 mod replay;
+mod report;
 mod saving;
 mod terminal;
 mod values;
@@ -113,6 +114,7 @@ impl Program {
             Command::Census(Census::Bingo(args)) => census_bingo::run(&args, json),
             Command::Census(Census::Quadra(args)) => census_quadra::run(&args, json),
             Command::Merge(args) => merge::run(&args, &self.catalog, json),
+            Command::Report(args) => report::run(&args, json),
             Command::Models => self.catalog.list(json),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,110 @@
+//! What the report says, against what the commands beside it print.
+
+use super::*;
+
+fn json_of(folder: &Folder, command: &Value) -> Value {
+    let line = command.as_str().unwrap().trim_start_matches("riffle ").replace(" --json", "");
+    let output = folder.command().args(line.split(' ')).arg("--json").output().unwrap();
+    assert!(written("report.pt.md").contains(command.as_str().unwrap()), "{command}");
+    serde_json::from_slice(&output.stdout).expect(&line)
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+#[test]
+fn the_commands_give_the_matches_and_comparisons() {
+    let (folder, evidence) = (Folder::with_report(), evidence());
+    for series in items(&evidence["series"]) {
+        assert_eq!(json_of(&folder, &series["command"])["matches"], series["simulated"]);
+        let recorded = &series["threads"][9];
+        let line = format!("replay reports/{} --json", recorded["trace"].as_str().unwrap());
+        let replayed = folder.run(&line, 0);
+        for key in ["winner", "seconds", "moves", "deal"] {
+            assert!(replayed.contains(&format!("\"{key}\":{}", recorded[key])), "{replayed}");
+        }
+    }
+    for group in items(&evidence["comparison"]) {
+        let summary = folder.run(&group["command"].as_str().unwrap()["riffle ".len()..], 0);
+        let wins = items(&group["seats"]).iter();
+        let wins = wins.map(|seat| format!("{} {}", seat["name"].as_str().unwrap(), seat["wins"]));
+        let mean = |key: &str| group[key]["value"].as_f64().unwrap();
+        let (wins, moves) = (wins.collect::<Vec<_>>().join(", "), mean("winner_moves"));
+        let line =
+            format!("{wins}; on average {moves:.1} moves and {:.3} ms", mean("micros") / 1e3);
+        assert!(summary.contains(&line), "{summary} has no {line}");
+    }
+}
+
+#[test]
+fn the_commands_give_the_verdicts_and_counterexamples() {
+    let (folder, evidence) = (Folder::with_report(), evidence());
+    let checks = json_of(&folder, &evidence["proof"]["command"])["checks"].clone();
+    for check in items(&checks) {
+        let mut searches = items(&evidence["proof"]["searches"]).iter();
+        let search = searches.find(|search| search["scope"] == check["scope"]).unwrap();
+        assert_eq!(search["verdicts"][check["property"].as_str().unwrap()], check["verdict"]);
+        assert_eq!(search["states"], check["states"]);
+        assert_eq!(search["executions"], check["executions"]);
+    }
+    for fault in ["proof", "bingo_proof"].iter().flat_map(|it| items(&evidence[it]["faults"])) {
+        let found = json_of(&folder, &fault["command"]);
+        let violated = items(&found["checks"]).iter().filter(|it| it["verdict"] == "violated");
+        let violated: Vec<_> = violated.map(|check| check["property"].clone()).collect();
+        assert_eq!(violated, items(&fault["violated"]));
+        let trace = riffle::Trace::load(folder.0.path().join(found["trace"].as_str().unwrap()));
+        assert_eq!(fault["story"]["operations"], trace.unwrap().events().len());
+    }
+}
+
+#[test]
+fn the_commands_give_the_bingo_figures_and_draw_the_pictures() {
+    let (folder, bingo) = (Folder::with_report(), evidence()["bingo"].clone());
+    let tournament = json_of(&folder, &bingo["tournament"]["command"]);
+    assert_eq!(tournament["gains"], bingo["tournament"]["gains"]);
+    let games = json_of(&folder, &bingo["shuffles"][1]["command"])["games"].clone();
+    let draws: f64 = items(&games).iter().map(|game| game["decided_at"][2].as_f64().unwrap()).sum();
+    let mean = draws / items(&games).len() as f64;
+    assert_eq!(bingo["prizes"][2]["mean_draw_with_swaps"]["value"], mean);
+
+    let lines = written("report.en.md").lines().filter_map(|it| it.strip_prefix("> `riffle graph"));
+    let drawn = lines.map(|line| folder.run(&format!("graph{}", line.trim_end_matches('`')), 0));
+    assert_eq!(drawn.count(), 10);
+}
+
+#[test]
+fn a_title_and_an_author_stay_text() {
+    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    for page in ["report.en.html", "report.pt.html"].map(written) {
+        assert!(page.contains(&format!("<h1>{}</h1>", escaped(TITLE))));
+        assert!(page.contains(&format!("<strong>{}</strong>", escaped(AUTHOR))));
+        for outside in ["<script", "<img", "<link", "href=", "src="] {
+            assert!(!page.contains(outside), "{outside}");
+        }
+        assert_eq!(page.matches("<svg").count(), written("report.en.md").matches("\n![").count());
+    }
+}
+
+#[test]
+fn no_source_line_reaches_what_is_compared() {
+    for (path, text) in WRITTEN.iter().filter(|(path, _)| !path.starts_with("reports/traces")) {
+        assert!(!text.contains(".rs:"), "{path:?}");
+    }
+}
+
+#[test]
+fn the_portuguese_edition_has_the_same_exhibits_and_no_english_prose() {
+    let [english, portuguese] = ["report.en.md", "report.pt.md"].map(written);
+    for mark in ["\n#", "\n|", "\n![", "\n> `riffle"] {
+        assert_eq!(english.matches(mark).count(), portuguese.matches(mark).count(), "{mark}");
+    }
+    let prose = portuguese.split('`').step_by(2).collect::<Vec<_>>().join(" ");
+    let figures = WRITTEN.iter().filter(|(path, _)| path.starts_with("reports/figures/pt"));
+    let labels = figures.flat_map(|(_, svg)| svg.split('<')).filter_map(|it| it.split_once('>'));
+    for text in labels.map(|(_, text)| text).chain([&*prose]) {
+        let mut words = text.split([' ', ',', '.', '\n']);
+        let english = ["the", "and", "of", "is", "to", "that", "with", "pile", "waits", "player"];
+        assert_eq!(words.find(|word| english.contains(word)), None, "add it to the glossary");
+    }
+}
