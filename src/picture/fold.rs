@@ -88,7 +88,7 @@ impl Survey {
 
     /// Only the verbs are told, since the rest may differ between the moves that were folded.
     fn summary(&self, examples: &BTreeMap<usize, Leg>, actors: &[String]) -> Result<Move> {
-        let moves = examples.values().map(|&leg| self.events(leg));
+        let moves = examples.values().map(|&leg| Ok(self.make(leg)?.0));
         let mut moves = moves.collect::<Result<Vec<_>>>()?;
         let speaks = |events: &Vec<Event>| events.iter().any(|event| !event.says.is_empty());
         if moves.iter().any(speaks) {

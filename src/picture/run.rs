@@ -1,6 +1,6 @@
 //! One run, told as the steps that a reader cares about, and drawn with the branches not taken.
 
-use super::telling::{self, deeds, is_pause, machine_after, state_of};
+use super::telling::{self, is_pause, machine_after, next_deed, state_of};
 use crate::draw::graph::{self, Role, State, StateGraph};
 use crate::draw::words::Language;
 use crate::machine::{Machine, Move};
@@ -9,8 +9,6 @@ use crate::trace::replay_until;
 use crate::{Model, Result, Trace};
 use petgraph::graph::NodeIndex;
 
-/// A branch is followed for this many operations in search of something to tell.
-const MOST_SILENT_OPERATIONS: usize = 24;
 /// Of a choice with more options, the first are drawn and the state is marked as cut.
 const MOST_OPTIONS: u32 = 4;
 
@@ -160,7 +158,7 @@ impl Recording {
             );
             while option < options.min(MOST_OPTIONS) {
                 let mut machine = machine_after(&self.model, before)?;
-                let deed = self.next_deed(&mut machine, process, |count| {
+                let deed = next_deed(&mut machine, process, self.every_operation, |count| {
                     options = options.max(count);
                     option.min(count - 1)
                 })?;
@@ -184,40 +182,6 @@ impl Recording {
             drawn.graph[from].cut |= options > MOST_OPTIONS;
         }
         Ok(())
-    }
-
-    /// Runs one process alone until it has done something, unless it has to wait first.
-    fn next_deed(
-        &self,
-        machine: &mut Machine,
-        process: Id,
-        mut pick: impl FnMut(u32) -> u32,
-    ) -> Result<Option<String>> {
-        for _ in 0..MOST_SILENT_OPERATIONS {
-            if machine.failed.is_some() || !machine.is_enabled(process) {
-                break;
-            }
-            let event = machine.apply_and_tell(machine.pick_move(process, &mut pick))?;
-            if event.op == "wait" && !self.every_operation {
-                break;
-            }
-            if self.every_operation || is_pause(&event) || !event.says.is_empty() {
-                while !self.every_operation && machine.is_releasing(process) {
-                    machine.apply(machine.pick_move(process, |_| 0))?;
-                }
-                return Ok(Some(deeds(&[event]).join(", ")));
-            }
-        }
-        Ok(None)
-    }
-}
-
-impl Machine {
-    fn is_releasing(&self, process: Id) -> bool {
-        use crate::runtime::Op::{NotifyAll, NotifyOne, Unlock};
-        self.failed.is_none()
-            && self.holders.contains(&Some(process))
-            && matches!(self.pending(process), Some(Unlock(_) | NotifyOne(_) | NotifyAll(_)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A model's whole state graph.
 
-use super::telling::{self, deeds, machine_after};
+use super::telling::{self, deeds, machine_after, next_deed};
 use crate::draw::graph::{Kind, Move, State, StateGraph};
 use crate::draw::words::Language;
 use crate::explore::graph::StateSpace;
@@ -84,11 +84,7 @@ impl Survey {
         }
         for step in drawn.graph.edge_weights_mut() {
             if let Some((origin, actor)) = step.origin.zip(step.actor) {
-                step.text = format!(
-                    "{} {}",
-                    drawn.actors[actor],
-                    deeds(&self.events(legs[origin])?).join(", ")
-                );
+                step.text = format!("{} {}", drawn.actors[actor], self.tell(legs[origin], actor)?);
             }
         }
         Ok(drawn)
@@ -118,10 +114,28 @@ impl Survey {
         machine_after(&self.model, &self.space.schedule_to(state))
     }
 
-    pub(super) fn events(&self, (state, index): Leg) -> Result<Vec<Event>> {
+    /// What happens in a transition, and the machine after it.
+    pub(super) fn make(&self, (state, index): Leg) -> Result<(Vec<Event>, Machine)> {
         let mut machine = self.machine_at(state)?;
         let moves = self.space.states[state].transitions[index].moves.iter();
-        moves.map(|&step| machine.apply_and_tell(step)).collect()
+        let events = moves.map(|&step| machine.apply_and_tell(step)).collect::<Result<_>>()?;
+        Ok((events, machine))
+    }
+
+    /// A bare choice or read means little to a reader, so it is told with what it leads to.
+    fn tell(&self, leg: Leg, process: usize) -> Result<String> {
+        let (events, mut machine) = self.make(leg)?;
+        let told = deeds(&events).join(", ");
+        let only_looks =
+            |it: &Event| it.says.is_empty() && matches!(it.op.as_str(), "choose" | "load");
+        if !events.iter().all(only_looks) {
+            return Ok(told);
+        }
+        Ok(match next_deed(&mut machine, process, false, |_| 0)? {
+            Some(next) if told.starts_with("chooses") => format!("chooses (next: {next})"),
+            Some(next) => format!("{told} (next: {next})"),
+            None => told,
+        })
     }
 }
 

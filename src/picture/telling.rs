@@ -4,6 +4,7 @@ use crate::draw::graph::{Kind, State};
 use crate::draw::words::Language;
 use crate::machine::{Machine, Move};
 use crate::model::Instance;
+use crate::runtime::{Id, Op};
 use crate::text::listed;
 use crate::verdict::{ENDS, NO_DEADLOCK, NO_STARVATION};
 use crate::{Event, Model, Result};
@@ -12,6 +13,8 @@ use crate::{Event, Model, Result};
 const MOST_LINES: usize = 10;
 const MOST_COLUMNS: usize = 60;
 const MOST_TITLE_BYTES: usize = 84;
+/// A process is followed for this many operations in search of something to tell.
+const MOST_SILENT_OPERATIONS: usize = 24;
 
 /// A machine that has made the moves of `schedule`, and will tell the next ones.
 pub(super) fn machine_after(model: &Model, schedule: &[Move]) -> Result<Machine> {
@@ -135,4 +138,40 @@ pub(super) fn deeds(events: &[Event]) -> Vec<String> {
         deeds.extend(changes.or(events.first()).map(|event| event.text.clone()));
     }
     deeds
+}
+
+/// Runs one process alone until it has done something, unless it has to wait first.
+/// `pick(n)` takes one of `n` options.
+pub(super) fn next_deed(
+    machine: &mut Machine,
+    process: Id,
+    every_operation: bool,
+    mut pick: impl FnMut(u32) -> u32,
+) -> Result<Option<String>> {
+    for _ in 0..MOST_SILENT_OPERATIONS {
+        if machine.failed.is_some() || !machine.is_enabled(process) {
+            break;
+        }
+        let event = machine.apply_and_tell(machine.pick_move(process, &mut pick))?;
+        if event.op == "wait" && !every_operation {
+            break;
+        }
+        if every_operation || is_pause(&event) || !event.says.is_empty() {
+            // What is written under a lock shows only once the lock is released.
+            while !every_operation && is_releasing(machine, process) {
+                machine.apply(machine.pick_move(process, |_| 0))?;
+            }
+            return Ok(Some(deeds(&[event]).join(", ")));
+        }
+    }
+    Ok(None)
+}
+
+fn is_releasing(machine: &Machine, process: Id) -> bool {
+    machine.failed.is_none()
+        && machine.holders.contains(&Some(process))
+        && matches!(
+            machine.pending(process),
+            Some(Op::Unlock(_) | Op::NotifyOne(_) | Op::NotifyAll(_))
+        )
 }

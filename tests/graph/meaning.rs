@@ -140,6 +140,18 @@ fn a_model_with_no_words_of_its_own_shows_who_holds_each_lock() {
 }
 
 #[test]
+fn a_bare_choice_is_told_with_what_it_leads_to() {
+    let whole = graph("quadra --players 2");
+    for text in [
+        "Ana chooses (next: takes a card)",
+        "Ana chooses (next: claims and wins)",
+        "Beto discards a card",
+    ] {
+        assert!(texts(&whole).contains(text), "{text}: {:?}", texts(&whole));
+    }
+}
+
+#[test]
 fn a_cycle_closes_and_is_marked() {
     for what in ["--counterexample", ""] {
         let drawn = graph(&format!("quadra --players 2 --fault spin --only no-starvation {what}"));
