@@ -33,7 +33,7 @@ struct Library {
 }
 
 impl Library {
-    fn read(&self, me: usize) {
+    fn start_reading(&self, me: usize) {
         let mut room = self.room.lock();
         if self.readers_queue {
             room.line.push_back(me);
@@ -46,14 +46,9 @@ impl Library {
         }
         room.readers += 1;
         note!("starts to read");
-        drop(room);
-
-        self.room.lock().readers -= 1;
-        note!("has read");
-        self.changed.notify_all();
     }
 
-    fn write(&self, me: usize) {
+    fn start_writing(&self, me: usize) {
         let mut room = self.room.lock();
         room.line.push_back(me);
         note!("joins the line");
@@ -62,10 +57,12 @@ impl Library {
         room.line.pop_front();
         room.writers += 1;
         note!("starts to write");
-        drop(room);
+    }
 
-        self.room.lock().writers -= 1;
-        note!("has written");
+    fn leave(&self, is_reader: bool) {
+        let mut room = self.room.lock();
+        *if is_reader { &mut room.readers } else { &mut room.writers } -= 1;
+        note!("leaves");
         self.changed.notify_all();
     }
 }
@@ -79,13 +76,22 @@ fn model(flags: &Flags) -> Result<Model> {
         let changed = Condvar::named("a turn");
         let mut system = System::new(Library { room, changed, readers_queue });
         for me in 0..readers + writers {
-            let (name, visit): (_, fn(&Library, usize)) = match me.checked_sub(readers) {
-                None => (format!("reader {}", me + 1), Library::read),
-                Some(writer) => (format!("writer {}", writer + 1), Library::write),
+            let is_reader = me < readers;
+            let name = match me.checked_sub(readers) {
+                None => format!("reader {}", me + 1),
+                Some(writer) => format!("writer {}", writer + 1),
             };
-            system.process(name, (), move |library, ()| {
-                visit(library, me);
-                progress();
+            // Entering and leaving are a step each: short steps make fewer states.
+            system.process(name, false, move |library, is_inside| {
+                if *is_inside {
+                    library.leave(is_reader);
+                    progress();
+                } else if is_reader {
+                    library.start_reading(me);
+                } else {
+                    library.start_writing(me);
+                }
+                *is_inside = !*is_inside;
                 Step::Again
             });
         }

@@ -17,6 +17,11 @@ use std::sync::Arc;
 /// Fairness is judged with one bit for each process.
 const MAX_PROCESSES: usize = 64;
 const MAX_OPERATIONS_IN_A_STEP: u32 = 1000;
+/// A loop in a step whose rounds can differ multiplies the positions long before it gets deep.
+const MANY_POSITIONS: usize = 1 << 18;
+const MANY_ROUNDS: usize = 8;
+const HOW_TO_LOOP: &str = "The explorer sees a loop come round only if each round is a step, or \
+                           if it is written with wait_while, spin_until, fetch_update or retry";
 const MAX_VALUES: usize = 1 << 22;
 const MAX_VALUE_TEXT: usize = 1 << 14;
 const MAX_OPTIONS: u32 = 1 << 16;
@@ -216,12 +221,12 @@ impl Automata {
             let Next::Op(_, site) = self.position(process, parent.0).next else { unreachable!() };
             return Err(Runner::new(&self.instance, process).misuse(&format!(
                 "a step never returns: it passed {MAX_OPERATIONS_IN_A_STEP} operations at {}:{}. \
-                 The explorer sees a loop come round only if each round is a step, or if it is \
-                 written with wait_while, spin_until, fetch_update or retry",
+                 {HOW_TO_LOOP}",
                 site.file(),
                 site.line()
             )));
         }
+        self.stop_branching_loop(process, parent.0, &next)?;
         let earlier = self.same_bare_wait(process, parent.0, writes, &next);
         let in_a_row = earlier.map_or(0, |at| self.position(process, at).bare_waits_in_a_row + 1);
         if let Some(earlier) = earlier.filter(|_| in_a_row == BARE_WAKE_UPS) {
@@ -231,6 +236,19 @@ impl Automata {
         let position = self.add(process, next, local, Some(parent), depth + 1)?;
         self.processes[process].positions[position as usize].bare_waits_in_a_row = in_a_row;
         Ok(position)
+    }
+
+    fn stop_branching_loop(&self, process: Id, from: u32, next: &Next) -> Result<()> {
+        let Next::Op(_, site) = next else { return Ok(()) };
+        let is_same = |&at: &u32| self.position(process, at).next == *next;
+        if self.processes[process].positions.len() < MANY_POSITIONS
+            || self.ancestors(process, from).filter(is_same).count() < MANY_ROUNDS
+        {
+            return Ok(());
+        }
+        let (name, file, line) = (&self.instance.processes[process].name, site.file(), site.line());
+        let reason = format!("a step of {name} keeps looping at {file}:{line}. {HOW_TO_LOOP}");
+        Err(Error::new(ErrorKind::Stopped, reason))
     }
 
     /// The bare wait that `next` repeats, if the code has only looked around since it woke there.
@@ -438,6 +456,12 @@ impl Automata {
             }
         }
         Ok(())
+    }
+
+    /// The number of different values of the data that has most.
+    pub fn most_values(&self) -> usize {
+        let locals = self.processes.iter().map(|automaton| &automaton.locals);
+        self.values.iter().chain(locals).map(Values::len).max().unwrap_or(0)
     }
 
     /// Names the data with the most values, if they are so many that it may be the trouble.

@@ -27,6 +27,10 @@ impl<'a> Budget<'a> {
         self.options.max_states.unwrap_or(MOST_STATES).min(MOST_STATES)
     }
 
+    pub fn has_own_state_limit(&self) -> bool {
+        self.options.max_states.is_some()
+    }
+
     /// Fails if a limit is reached, or would be by `more_bytes`. `stored_bytes` stands in for the
     /// program's size where the system does not tell it.
     pub fn check(

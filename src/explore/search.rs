@@ -20,6 +20,9 @@ const MOST_CHUNKS: usize = 32;
 const PARALLEL_STATES: usize = 4096;
 /// After a violation the search goes on only this far, to decide the other properties too.
 const STATES_AFTER_VIOLATION: usize = 300_000;
+/// So many levels, with as many values of one thing, are the mark of a counter that never stops.
+/// It is above what a `u16` can do.
+const ENDLESS_COUNT: usize = 70_000;
 
 /// Some states of one level, and what expanding them gave.
 #[derive(Default)]
@@ -98,6 +101,13 @@ impl<'a> Search<'a> {
                 (0..SHARDS).map(|shard| self.store.level_in(shard, level)).collect();
             if left.iter().all(Range::is_empty) {
                 break;
+            }
+            if level >= ENDLESS_COUNT
+                && self.automata.most_values() >= ENDLESS_COUNT
+                && !self.budget.has_own_state_limit()
+            {
+                let reason = "the states seem to have no end (set a limit of states to go further)";
+                return Err(stopped(reason).into());
             }
             while let Some((count, states)) = self.next_batch(&mut left, &mut chunks) {
                 if self.store.len() > give_up_at {

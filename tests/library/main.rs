@@ -1,0 +1,104 @@
+//! The library, as somebody who checks their own code meets it.
+
+mod classics;
+#[cfg(feature = "cli")]
+mod command;
+mod limits;
+mod misuse;
+mod outside;
+mod plain;
+mod primitives;
+mod programs;
+mod properties;
+
+use riffle::{Explorer, Fairness, Findings, Flags, Model, Step, System, Verdict, models};
+
+/// A model whose shared part comes from `shared`, and whose processes and checks from `fill`.
+fn model<S: Send + Sync + 'static>(
+    shared: impl Fn() -> S + Send + Sync + 'static,
+    fill: impl Fn(&mut System<S>) + Send + Sync + 'static,
+) -> Model {
+    Model::new("test", move || {
+        let mut system = System::new(shared());
+        fill(&mut system);
+        system
+    })
+}
+
+/// Adds a process that runs `round` and makes progress, for ever.
+fn forever<S: Send + Sync + 'static>(
+    system: &mut System<S>,
+    name: &str,
+    round: impl Fn(&S) + Send + Sync + 'static,
+) {
+    system.runs_forever();
+    system.process(name, (), move |shared, ()| {
+        round(shared);
+        riffle::progress();
+        Step::Again
+    });
+}
+
+/// One of riffle's own models, from words such as "queue capacity=2 fault=one-condvar".
+fn classic(words: &str) -> Model {
+    let mut words = words.split(' ');
+    let name = words.next().unwrap();
+    let flags = words.map(|word| word.split_once('=').unwrap());
+    let flags = flags.fold(Flags::new(), |flags, (name, value)| flags.with(name, value));
+    models::all().iter().find(|recipe| recipe.name() == name).unwrap().model(&flags).unwrap()
+}
+
+/// The violated properties. All others must hold, and every counterexample must replay.
+#[track_caller]
+fn violated_with(explorer: Explorer, model: &Model) -> Vec<String> {
+    let findings = explorer.run(model).unwrap();
+    let mut violated = Vec::new();
+    for check in &findings.checks {
+        if let Some(trace) = &check.counterexample {
+            assert_eq!(trace.replay(model).unwrap().violates(), Some(&*check.property));
+        }
+        match check.verdict {
+            Verdict::Holds => {}
+            Verdict::Violated => violated.push(check.property.clone()),
+            _ => panic!("{findings}"),
+        }
+    }
+    violated
+}
+
+/// The violated properties, which must be the same with and without reductions.
+#[track_caller]
+fn violated(fairness: Fairness, model: &Model) -> Vec<String> {
+    let explorer = Explorer::new().fairness(fairness);
+    let reduced = violated_with(explorer.clone(), model);
+    assert_eq!(reduced, violated_with(explorer.reduce(false), model));
+    reduced
+}
+
+#[track_caller]
+fn verdict_on(property: &str, explorer: Explorer, model: &Model) -> Verdict {
+    explorer.only(property).run(model).unwrap().verdict()
+}
+
+#[track_caller]
+fn story(property: &str, findings: &Findings) -> String {
+    let trace = findings.check(property).and_then(|check| check.counterexample.as_ref());
+    trace.unwrap_or_else(|| panic!("{findings}")).to_string()
+}
+
+#[track_caller]
+fn assert_says(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "'{part}' is not in:\n{text}");
+    }
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items
+}
+
+const NOTHING: [&str; 0] = [];
+/// What a deadlock violates in a model that should end.
+const STUCK: [&str; 3] = ["no-deadlock", "no-starvation", "ends"];
