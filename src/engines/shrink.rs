@@ -4,8 +4,9 @@
 //! run out each process goes on for as long as it can. What really ran is the new candidate.
 
 use crate::machine::{Machine, Move, Watch};
-use crate::runtime::Id;
+use crate::runtime::{Action, Id, Op};
 use crate::{Model, Result};
+use std::collections::VecDeque;
 
 /// The work allowed, counted in moves so that the result is the same on every machine.
 const MOST_MOVES: usize = 3_000_000;
@@ -26,8 +27,9 @@ pub(super) fn shrink(model: &Model, property: &str, schedule: Vec<Move>) -> Resu
     loop {
         let before = shrinker.best.clone();
         shrinker.keep_first_moves()?;
-        shrinker.join_turns()?;
+        shrinker.lengthen_turns()?;
         shrinker.drop_stretches()?;
+        shrinker.join_turns()?;
         if shrinker.best == before {
             return Ok(before);
         }
@@ -70,6 +72,59 @@ impl Shrinker<'_> {
         Ok(())
     }
 
+    /// Lets each process run for as long as the order of the operations on each primitive allows.
+    fn lengthen_turns(&mut self) -> Result<()> {
+        let (mut own_moves, needs) = self.dependencies()?;
+        let mut is_made = vec![false; self.best.len()];
+        let mut hints = Vec::new();
+        // The earliest move that is left can always be made.
+        for first in 0..self.best.len() {
+            if is_made[first] {
+                continue;
+            }
+            let turn = &mut own_moves[self.best[first].process as Id];
+            while let Some(next) =
+                turn.pop_front_if(|next| needs[*next].iter().all(|&it| is_made[it]))
+            {
+                is_made[next] = true;
+                hints.push(self.best[next]);
+            }
+        }
+        self.attempt(&hints).map(drop)
+    }
+
+    /// The indices of each process's moves, and for each move the earlier ones that it must follow.
+    fn dependencies(&self) -> Result<(Vec<VecDeque<usize>>, Vec<Vec<usize>>)> {
+        let mut machine = Machine::new(self.model, false)?;
+        let mut own_moves = vec![VecDeque::new(); machine.actors.len()];
+        // For each primitive: its last change, and the loads since.
+        let mut uses = vec![(None, Vec::new()); machine.holders.len()];
+        let mut needs = Vec::new();
+        for (index, &step) in self.best.iter().enumerate() {
+            let op = machine.pending(step.process as Id).expect("the schedule has been run");
+            let (mut before, mut mutex) = (Vec::new(), None);
+            match op {
+                Op::Join(other) => before.extend(own_moves[other].back()),
+                Op::Wait { mutex: id, .. } | Op::Wake { mutex: id, .. } => mutex = Some(id),
+                _ => {}
+            }
+            for object in op.object().into_iter().chain(mutex) {
+                let (last_change, loads) = &mut uses[object];
+                before.extend(*last_change);
+                if matches!(op, Op::Atomic { action: Action::Load, .. }) {
+                    loads.push(index);
+                } else {
+                    before.append(loads);
+                    *last_change = Some(index);
+                }
+            }
+            needs.push(before);
+            own_moves[step.process as Id].push_back(index);
+            machine.apply(step)?;
+        }
+        Ok((own_moves, needs))
+    }
+
     /// Brings two turns of one process together, at the place of either.
     fn join_turns(&mut self) -> Result<()> {
         let mut start = 0;
@@ -99,7 +154,7 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         let mut machine = Machine::new(self.model, false)?;
-        let mut watch = Watch::new(&machine.instance, |_| true)?;
+        let mut watch = Watch::new(&machine.instance, |property| property == self.property)?;
         let (mut hints, mut ran) = (hints.iter(), Vec::<Move>::new());
         let mut must_stop = machine.failed.is_some() || watch.broken.is_some();
         while !must_stop && ran.len() < self.best.len() {
