@@ -49,6 +49,7 @@ impl<C: Data> Faulty<'_, C> {
             }),
             Fault::HoldBoth => {
                 let right = piles[(self.seat + piles.len() - 1) % piles.len()].state.lock();
+                note!("reaches for pile {}", self.seat);
                 let left = piles[self.seat].state.lock();
                 let (state, other) =
                     if number == self.seat { (left, right) } else { (right, left) };

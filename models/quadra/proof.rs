@@ -3,7 +3,7 @@
 use super::ending::{DEALS_TRIED, check_premises, find_endless_deal};
 use super::game::BOUNDED_LEAD;
 use super::recipe::{Setting, variants};
-use super::{Outcome, Size, recipe, seat_name};
+use super::{Outcome, Size, Variant, recipe, seat_name};
 use crate::inquiry::Inquiry;
 use crate::text::counted;
 use crate::verdict::{ENDS, NO_STARVATION};
@@ -24,7 +24,10 @@ pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<(Findings, Optio
         let flags = flags.clone().with("variant", variant);
         let setting = Setting::read(&flags)?;
         let findings = match (&setting.deal, setting.moves) {
-            (None, None) if inquiry.uses_loom => with_loom(&flags.with("moves", 1), inquiry)?,
+            (None, None) if inquiry.uses_loom => {
+                let moves = moves_for_loom(setting.variant(), setting.rules.players);
+                with_loom(&flags.with("moves", moves), inquiry)?
+            }
             _ if inquiry.uses_loom => with_loom(&flags, inquiry)?,
             (None, None) => any_deal(&flags, &setting, inquiry)?,
             _ => inquiry.explorer().run(&recipe().model(&flags)?)?,
@@ -38,6 +41,12 @@ pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<(Findings, Optio
         all.checks.extend(findings.checks);
     }
     Ok((all, winners))
+}
+
+/// In hand of four nobody can have to wait before the second move. Two players are run without a
+/// bound, where that move costs half a million executions.
+fn moves_for_loom(variant: Variant, players: usize) -> u32 {
+    if variant == Variant::Four && players > 2 { 2 } else { 1 }
 }
 
 /// loom sees no cycle, so to it starvation is a run that does not end, or too long a lead.
@@ -88,7 +97,9 @@ fn any_deal(flags: &Flags, setting: &Setting, inquiry: &Inquiry) -> Result<Findi
                 .with("variant", rules.variant)
                 .with("copies", rules.copies)
                 .with("pile", rules.pile);
-            let short = table.with("players", players).with("moves", 1);
+            let short = table
+                .with("players", players)
+                .with("moves", moves_for_loom(rules.variant, players));
             let mut witness =
                 with_loom(&short, &Inquiry { preemptions, ..inquiry.clone() })?.checks;
             witness.retain(|check| findings.check(&check.property).is_some());

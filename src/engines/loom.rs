@@ -45,7 +45,8 @@ impl Loom {
         Self::default()
     }
 
-    /// Tries only runs with at most this many preemptions.
+    /// Tries only runs with at most this many preemptions. loom skips some of those too: once a
+    /// run has used up the bound, it no longer varies who goes next.
     pub fn preemptions(self, bound: u8) -> Self {
         Self { preemptions: Some(bound.into()), ..self }
     }
@@ -97,7 +98,7 @@ impl Loom {
             trouble = Some(Trouble::Stopped(reason.to_owned()));
         }
         let bound = self.preemptions.map_or("no preemption bound".to_owned(), |most| {
-            format!("at most {}", counted(most, "preemption"))
+            format!("loom's choice of runs with at most {}", counted(most, "preemption"))
         });
         let scope = format!("{}, {bound}", model.subject());
         let mut assumptions = vec![

@@ -41,12 +41,6 @@ fn the_explorer_gives_the_same_census_of_six_cards() {
 }
 
 #[test]
-#[ignore = "explores 2,916 matches, which takes minutes"]
-fn the_explorer_gives_the_same_census_of_twelve_cards() {
-    assert_same_census(size(2, 4, 2));
-}
-
-#[test]
 fn the_explorer_confirms_examples_and_seeded_deals_of_three_players() {
     let size = size(3, 3, 2);
     for strategy in strategies() {

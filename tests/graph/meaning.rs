@@ -173,7 +173,7 @@ fn a_timeline_shows_moves_and_what_is_waited_for() {
     let lanes = words.join(" ");
     let lanes = lanes.split("could move").nth(1).unwrap();
     for expected in
-        ["locks pile 1", "pile 0, held by Beto", "pile 1, held by Ana", "no-deadlock is violated"]
+        ["reaches for pile 0", "pile 0, held by Beto", "pile 1, held by Ana", "no-deadlock is violated"]
     {
         assert!(lanes.contains(expected), "{expected}: {lanes}");
     }

@@ -144,11 +144,12 @@ fn loom_finds_the_faults_that_need_no_spurious_wake_up_or_cycle() {
         ("racy-claim", "one-winner"),
         ("hold-both --players 2", "no-deadlock"),
     ] {
-        let line = format!(
-            "riffle verify quadra --engine loom --variant five --fault {fault} --trace t.json"
-        );
-        assert_eq!(verdicts(&sandbox.json(1, &line), "loom", property), ["violated"], "{fault}");
-        assert_eq!(sandbox.json(1, "riffle replay t.json")["checks"][0]["property"], property);
+        for variant in ["five", "four"] {
+            let flags = format!("--engine loom --variant {variant} --fault {fault}");
+            let found = sandbox.json(1, &format!("riffle verify quadra {flags} --trace t.json"));
+            assert_eq!(verdicts(&found, "loom", property), ["violated"], "{flags}");
+            assert_eq!(sandbox.json(1, "riffle replay t.json")["checks"][0]["property"], property);
+        }
     }
 }
 
