@@ -77,10 +77,15 @@ pub fn sleep(time: Duration) {
 /// Calls `attempt` until it gives a value: a spin loop that the explorer can follow for ever.
 ///
 /// A failed attempt must leave nothing behind except in the primitives, which is why this takes
-/// `Fn`. A process that spins is running, not waiting: if it is never released, that is
+/// `Fn + Sync`. A process that spins is running, not waiting: if it is never released, that is
 /// starvation, not deadlock.
+///
+/// ```compile_fail,E0277
+/// let attempts = std::cell::Cell::new(0);
+/// riffle::retry(|| (attempts.replace(attempts.get() + 1) == 3).then_some(()));
+/// ```
 #[track_caller]
-pub fn retry<T>(attempt: impl Fn() -> Option<T>) -> T {
+pub fn retry<T>(attempt: impl Fn() -> Option<T> + Sync) -> T {
     let start = LoopStart::here();
     loop {
         if let Some(value) = attempt() {

@@ -27,13 +27,13 @@ pub(super) struct Faulty<'a, C: Data> {
     pub seat: usize,
 }
 
-impl<C: Data> Faulty<'_, C> {
+impl<C: Data + Sync> Faulty<'_, C> {
     /// Does `act` to a pile once it is no longer `blocked`, in the wrong way of this fault.
     fn use_pile<T>(
         &self,
         number: usize,
-        blocked: impl Fn(usize) -> bool,
-        act: impl Fn(&mut PileState<C>) -> T,
+        blocked: impl Fn(usize) -> bool + Sync,
+        act: impl Fn(&mut PileState<C>) -> T + Sync,
     ) -> Option<T> {
         let piles = &self.table.piles;
         let pile = &piles[number];
@@ -71,7 +71,7 @@ impl<C: Data> Faulty<'_, C> {
     }
 }
 
-impl<C: Data> Protocol<C> for Faulty<'_, C> {
+impl<C: Data + Sync> Protocol<C> for Faulty<'_, C> {
     fn take(&self, pile: usize) -> Option<C> {
         if self.spares_the_piles() {
             return self.table.take(pile);

@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 /// All that a player knows about cards. With blank ones, the same player stands for any deal.
 pub(super) trait Cards: Send + Sync + 'static {
-    type Card: Data + Display;
+    type Card: Data + Display + Sync;
     type Hand: Data + Display;
 
     fn hand(&self, seat: usize) -> Self::Hand;

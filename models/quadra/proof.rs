@@ -83,14 +83,13 @@ fn any_deal(flags: &Flags, setting: &Setting, inquiry: &Inquiry) -> Result<Findi
     let of_protocol =
         Inquiry { only: inquiry.only.clone().filter(|_| !only_ends), ..inquiry.clone() };
     let mut findings = of_protocol.explorer().run(&recipe().model(flags)?)?;
-    let protocol = findings.verdict();
     let size = Size::new(rules.players, None, rules.copies, rules.pile);
     if only_ends {
-        findings.checks = vec![ending(flags, setting, size?, protocol, inquiry)?];
-    } else if inquiry.only.is_none() && protocol == Verdict::Holds {
+        findings.checks = vec![ending(flags, setting, size?, &findings, inquiry)?];
+    } else if inquiry.only.is_none() && findings.verdict() == Verdict::Holds {
         // A table that no deck fits has no deal that could fail to end.
         if let Ok(size) = size {
-            findings.checks.push(ending(flags, setting, size, protocol, inquiry)?);
+            findings.checks.push(ending(flags, setting, size, &findings, inquiry)?);
         }
         for (players, preemptions) in [(2, None), (4, Some(1))] {
             let table = Flags::new()
@@ -113,7 +112,7 @@ fn ending(
     flags: &Flags,
     setting: &Setting,
     size: Size,
-    protocol: Verdict,
+    protocol: &Findings,
     inquiry: &Inquiry,
 ) -> Result<Check> {
     let (variant, strategy) = (setting.variant(), &*setting.strategy);
@@ -123,7 +122,7 @@ fn ending(
         ..Check::new(ENDS, Verdict::Incomplete, "argument", &scope)
     };
     let obstacle = match check_premises(size, variant, strategy) {
-        Ok(_) if protocol != Verdict::Holds => {
+        Ok(_) if protocol.verdict() != Verdict::Holds => {
             return Ok(undecided("the argument needs a table that is proved correct".to_owned()));
         }
         Ok(cases) => {
@@ -131,10 +130,9 @@ fn ending(
                 "{scope}: the argument's premises, on all {} of seat, hand and memory",
                 counted(cases, "case")
             );
-            let assumptions = vec![
-                "no-starvation as proved for the table".to_owned(),
-                "piles that keep their order".to_owned(),
-            ];
+            let starvation = protocol.check(NO_STARVATION).expect("the whole table was checked");
+            let mut assumptions = starvation.assumptions.clone();
+            assumptions.push("piles that keep their order".to_owned());
             return Ok(Check {
                 assumptions,
                 ..Check::new(ENDS, Verdict::Holds, "argument", &scope)

@@ -3,7 +3,7 @@
 //! loom returns from a search that was cut short just as from a whole one, so the limits are
 //! enforced here. It has no choice of data, so each combination of `choose` is a search of its own.
 
-use super::loom_run::{Halt, SharedLedger, execute, halt};
+use super::loom_run::{Halt, MAX_MOVES, SharedLedger, execute, halt, too_long};
 use crate::limits::{Limits, stopped};
 use crate::machine::{Claim, Machine, Move, narrate};
 use crate::model::Rule;
@@ -18,7 +18,6 @@ use std::time::{Duration, Instant};
 
 const ENGINE: &str = "loom";
 const MAX_THREADS: usize = 5;
-const MAX_BRANCHES: usize = 10_000;
 
 /// Runs a model of at most five processes under loom. Every run must end.
 ///
@@ -78,9 +77,7 @@ impl Loom {
         let instance = model.instance();
         instance.validate(MAX_THREADS, ENGINE)?;
         let mut properties = instance.properties();
-        properties.retain(|&property| {
-            instance.conditions(Rule::Sometime).all(|it| it.property != property)
-        });
+        properties.retain(|property| !instance.asks_only_reachability(property));
         let properties = verdict::select(properties, self.only.as_deref())?;
         let ledger = SharedLedger::default();
         let mut trouble = self.search(model, &properties, &ledger)?;
@@ -92,7 +89,7 @@ impl Loom {
         };
         if matches!(trouble, Some(Trouble::Violated(NO_DEADLOCK)))
             && trace.is_none()
-            && ledger.try_locks
+            && !ledger.try_locked.is_empty()
         {
             let reason = "loom reports a deadlock that does not replay, as it may around try_lock";
             trouble = Some(Trouble::Stopped(reason.to_owned()));
@@ -101,18 +98,28 @@ impl Loom {
             format!("loom's choice of runs with at most {}", counted(most, "preemption"))
         });
         let scope = format!("{}, {bound}", model.subject());
-        let mut assumptions = vec![
-            "no spurious wake-ups".to_owned(),
-            "that notify_one wakes the oldest waiter".to_owned(),
+        let assumptions = [
+            (true, "no spurious wake-ups"),
+            (true, "that notify_one wakes the oldest waiter"),
+            (ledger.times_out, "that every timed wait times out"),
+            (ledger.spins, "that a process which spins, or sleeps again, lets the others run"),
+            (ledger.relates, "that invariants need testing only in the orders that loom runs"),
         ];
-        assumptions.extend(ledger.times_out.then(|| "that every timed wait times out".to_owned()));
-        assumptions
-            .extend(ledger.spins.then(|| "that a spinning process lets the others run".to_owned()));
+        let assumptions: Vec<String> =
+            assumptions.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect();
         let judge = |property: &'static str| {
             let mut check = Check::new(property, Verdict::HoldsWithinBound, ENGINE, &scope);
             (check.executions, check.assumptions) = (Some(ledger.executions), assumptions.clone());
             match &trouble {
-                None => {}
+                None => {
+                    let unjudged = "loom cannot show that a state is reachable";
+                    let reaches = instance.has_rule(property, Rule::Sometime);
+                    check.reason = (ledger.blind.get(property).cloned())
+                        .or(reaches.then(|| unjudged.to_owned()));
+                    if check.reason.is_some() {
+                        check.verdict = Verdict::Incomplete;
+                    }
+                }
                 Some(Trouble::Violated(found))
                     if *found == property
                         || *found == NO_DEADLOCK && [NO_STARVATION, ENDS].contains(&property) =>
@@ -149,8 +156,7 @@ impl Loom {
             let panic = panics::quietly(|| self.check(model, properties, ledger, started)).err();
             let mut ledger = unpoisoned(ledger.lock());
             let trouble = match (ledger.halt.take(), panic) {
-                (Some(Halt::NeedsJoins), _) => {
-                    ledger.joins = true;
+                (Some(Halt::Restart), _) => {
                     to_try.push(fixed);
                     continue;
                 }
@@ -163,9 +169,7 @@ impl Loom {
                     Trouble::Violated(NO_DEADLOCK)
                 }
                 (None, Some(panic)) if panic.contains("maximum number of branches") => {
-                    Trouble::Stopped(format!(
-                        "a run did not end in {MAX_BRANCHES} steps, and loom cannot see a cycle"
-                    ))
+                    Trouble::Stopped(too_long().to_string())
                 }
                 (None, Some(panic)) => {
                     return Err(Error::new(ErrorKind::Misuse, format!("loom failed: {panic}")));
@@ -198,7 +202,7 @@ impl Loom {
     ) {
         // The builder reads LOOM_* from the environment, so every limit in it is set again.
         let mut builder = ::loom::model::Builder::new();
-        (builder.max_threads, builder.max_branches) = (MAX_THREADS, MAX_BRANCHES);
+        (builder.max_threads, builder.max_branches) = (MAX_THREADS, MAX_MOVES);
         (builder.max_permutations, builder.max_duration, builder.checkpoint_file) =
             (None, None, None);
         (builder.checkpoint_interval, builder.log, builder.location) = (usize::MAX, false, false);

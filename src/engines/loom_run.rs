@@ -1,7 +1,9 @@
 //! One execution under loom: each operation of the model becomes the same one of loom's.
 
+use crate::limits::stopped;
 use crate::machine::{Move, Watch};
 use crate::model::{Instance, ObjectKind, Rule};
+use crate::runtime::context::Read;
 use crate::runtime::{Action, Id, Next, Op, Runner, Value, unpoisoned};
 use crate::{Error, Model, Result};
 use corosensei::stack::DefaultStack;
@@ -9,11 +11,18 @@ use indexmap::{IndexMap, IndexSet};
 use loom::sync::atomic::AtomicU64;
 use loom::sync::{Condvar, Mutex, MutexGuard};
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+
+/// loom's own limit does not count a `choose`, so this one is enforced too.
+pub(super) const MAX_MOVES: usize = 10_000;
+
+pub(super) fn too_long() -> Error {
+    stopped(format!("a run did not end in {MAX_MOVES} steps, and loom cannot see a cycle"))
+}
 
 /// A process, how many choices it has made before, and the number of options.
 pub(super) type ChoicePoint = (Id, u32, u32);
@@ -21,8 +30,8 @@ pub(super) type ChoicePoint = (Id, u32, u32);
 /// Why an execution was left.
 pub(super) enum Halt {
     Violated(&'static str),
-    /// The model joins, so every process must signal its end.
-    NeedsJoins,
+    /// The ledger has news that changes how operations are mapped, so the search must start again.
+    Restart,
     Error(Error),
 }
 
@@ -36,10 +45,17 @@ pub(super) struct Ledger {
     pub outcomes: IndexSet<Value>,
     /// The moves of the latest execution, in the order in which loom made them.
     pub moves: Vec<Move>,
+    /// The model joins, so every process must signal its end.
     pub joins: bool,
-    pub try_locks: bool,
+    pub try_locked: BTreeSet<Id>,
+    /// The atomics that are written with an ordering weaker than `SeqCst`.
+    pub weakly_written: BTreeSet<Id>,
     pub times_out: bool,
     pub spins: bool,
+    /// Some invariant reads more than one thing.
+    pub relates: bool,
+    /// The properties that may have missed a local state, with the reason.
+    pub blind: IndexMap<&'static str, String>,
 }
 
 pub(super) type SharedLedger = Arc<std::sync::Mutex<Ledger>>;
@@ -82,7 +98,8 @@ impl Waiters {
 }
 
 enum Primitive {
-    Mutex(Mutex<()>),
+    /// If it is try-locked, with a marker that lets loom switch threads while it is held.
+    Mutex(Mutex<()>, Option<Condvar>),
     Condvar(Waiters),
     Atomic(AtomicU64),
 }
@@ -95,15 +112,23 @@ struct Execution {
     ledger: SharedLedger,
 }
 
-/// Guards are never dropped by unwinding: after a deadlock, loom would panic again and abort.
-type Guards<'a> = Vec<Option<ManuallyDrop<MutexGuard<'a, ()>>>>;
+/// What a process keeps during an execution.
+struct Own<'a> {
+    /// Never dropped by unwinding: after a deadlock, loom would panic again and abort.
+    guards: Vec<Option<ManuallyDrop<MutexGuard<'a, ()>>>>,
+    choices_made: u32,
+    has_paused: bool,
+}
 
 pub(super) fn execute(model: &Model, properties: &[&'static str], ledger: &SharedLedger) {
     let or_halt = |error| halt(ledger, Halt::Error(error));
     let instance = with_room(|| model.instance());
     let watch = with_room(|| Watch::new(&instance, |property| properties.contains(&property)));
-    let primitives = instance.objects.iter().map(|object| match &object.kind {
-        ObjectKind::Mutex(_) => Primitive::Mutex(Mutex::new(())),
+    let try_locked = unpoisoned(ledger.lock()).try_locked.clone();
+    let primitives = instance.objects.iter().enumerate().map(|(id, object)| match &object.kind {
+        ObjectKind::Mutex(_) => {
+            Primitive::Mutex(Mutex::new(()), try_locked.contains(&id).then(Condvar::new))
+        }
         ObjectKind::Condvar => Primitive::Condvar(Waiters::default()),
         ObjectKind::Atomic(word) => Primitive::Atomic(AtomicU64::new(word.read())),
     });
@@ -154,8 +179,9 @@ impl Execution {
 
     fn drive(&self, process: Id) {
         let mut runner = Runner::new(&self.instance, process);
-        let mut guards: Guards<'_> = self.primitives.iter().map(|_| None).collect();
-        let (mut answer, mut choices_made, mut last_op) = (0, 0, None);
+        let guards = self.primitives.iter().map(|_| None).collect();
+        let mut own = Own { guards, choices_made: 0, has_paused: false };
+        let (mut answer, mut last_op) = (0, None);
         loop {
             let steps = runner.steps;
             let next = runner
@@ -172,12 +198,15 @@ impl Execution {
                     .after(&self.instance, process, op, runner.steps > steps)
                     .map(|()| watch.broken)
             }));
+            self.note_blind_spots();
             let Next::Op(op, _) = next else { break };
-            if runner.looped && !matches!(op, Op::Wake { .. }) {
-                self.note(|ledger| ledger.spins = true);
-                loom::thread::yield_now();
+            if self.note(|ledger| ledger.moves.len()) > MAX_MOVES {
+                halt(&self.ledger, Halt::Error(too_long()));
             }
-            answer = self.perform(process, op, &mut guards, &mut choices_made);
+            if runner.looped && !matches!(op, Op::Wake { .. }) {
+                self.let_others_run();
+            }
+            answer = self.perform(process, op, &mut own);
             let choice = if matches!(op, Op::Choose(_)) { answer as u32 } else { 0 };
             self.note(|ledger| ledger.moves.push(Move::new(process, choice)));
             last_op = Some(op);
@@ -189,9 +218,48 @@ impl Execution {
         }
     }
 
+    fn note_blind_spots(&self) {
+        let ledger = &mut *unpoisoned(self.ledger.lock());
+        for (index, reads) in self.watch.borrow().reads() {
+            ledger.relates |= reads.iter().any(|read| *read != reads[0]);
+            for &read in reads {
+                let Read::Process(process) = read else { continue };
+                let reason = self.instance.processes[process].skipped_state();
+                ledger
+                    .blind
+                    .extend(reason.map(|it| (self.instance.conditions[*index].property, it)));
+            }
+        }
+    }
+
+    fn restart_if(&self, is_news: impl FnOnce(&mut Ledger) -> bool) {
+        if self.note(is_news) {
+            halt(&self.ledger, Halt::Restart);
+        }
+    }
+
+    /// Without this a loop would never end under loom, but it hides the runs in which it goes on.
+    fn let_others_run(&self) {
+        self.note(|ledger| ledger.spins = true);
+        loom::thread::yield_now();
+    }
+
+    /// A first sleep or time-out is no loop yet, and must not pass for synchronisation.
+    fn pause(&self, own: &mut Own<'_>) {
+        if std::mem::replace(&mut own.has_paused, true) {
+            self.let_others_run();
+        }
+    }
+
     fn mutex(&self, id: Id) -> &Mutex<()> {
-        let Primitive::Mutex(mutex) = &self.primitives[id] else { unreachable!("not a mutex") };
+        let Primitive::Mutex(mutex, _) = &self.primitives[id] else { unreachable!("not a mutex") };
         mutex
+    }
+
+    fn mark(&self, mutex: Id) {
+        if let Primitive::Mutex(_, Some(marker)) = &self.primitives[mutex] {
+            marker.notify_all();
+        }
     }
 
     fn condvar(&self, id: Id) -> &Waiters {
@@ -201,32 +269,28 @@ impl Execution {
         condvar
     }
 
-    fn perform<'a>(
-        &'a self,
-        process: Id,
-        op: Op,
-        guards: &mut Guards<'a>,
-        choices_made: &mut u32,
-    ) -> u64 {
+    fn perform<'a>(&'a self, process: Id, op: Op, own: &mut Own<'a>) -> u64 {
         let lock = |mutex| Some(ManuallyDrop::new(unpoisoned(self.mutex(mutex).lock())));
         match op {
-            Op::Lock(mutex) => guards[mutex] = lock(mutex),
+            Op::Lock(mutex) => own.guards[mutex] = lock(mutex),
             Op::TryLock(mutex) => {
-                self.note(|ledger| ledger.try_locks = true);
+                self.restart_if(|ledger| ledger.try_locked.insert(mutex));
+                self.mark(mutex);
                 let Ok(guard) = self.mutex(mutex).try_lock() else { return 0 };
-                guards[mutex] = Some(ManuallyDrop::new(guard));
+                own.guards[mutex] = Some(ManuallyDrop::new(guard));
                 return 1;
             }
             Op::Unlock(mutex) | Op::Wait { mutex, .. } => {
+                self.mark(mutex);
                 if let Op::Wait { condvar, deadline_nanos: None, .. } = op {
                     self.condvar(condvar).join();
                 }
                 self.instance.objects[mutex].commit();
-                drop(guards[mutex].take().map(ManuallyDrop::into_inner));
+                drop(own.guards[mutex].take().map(ManuallyDrop::into_inner));
             }
             Op::Wake { mutex, deadline_nanos: None, .. } => {
                 loom::thread::park();
-                guards[mutex] = lock(mutex);
+                own.guards[mutex] = lock(mutex);
             }
             // loom has no clock, and a wait that never timed out would give false deadlocks.
             Op::Wake { mutex, .. } => {
@@ -234,59 +298,24 @@ impl Execution {
                     ledger.times_out = true;
                     ledger.moves.push(Move::new(process, Move::TIMEOUT));
                 });
-                loom::thread::yield_now();
-                guards[mutex] = lock(mutex);
+                self.pause(own);
+                own.guards[mutex] = lock(mutex);
                 return 1;
             }
             Op::NotifyOne(condvar) => self.condvar(condvar).wake(1),
             Op::NotifyAll(condvar) => self.condvar(condvar).wake(usize::MAX),
-            Op::Atomic { atomic, action, order } => {
-                let Primitive::Atomic(word) = &self.primitives[atomic] else {
-                    unreachable!("not an atomic")
-                };
-                let old = match action {
-                    // loom takes SeqCst for AcqRel, and would show stale values that cannot occur.
-                    // Its read-modify-writes always see the latest one.
-                    Action::Load if order == Ordering::SeqCst => {
-                        return word.fetch_add(0, Ordering::Acquire);
-                    }
-                    Action::Store(new) if order == Ordering::SeqCst => {
-                        word.swap(new, Ordering::Release);
-                        0
-                    }
-                    Action::Load => return word.load(order),
-                    Action::Store(new) => {
-                        word.store(new, order);
-                        0
-                    }
-                    Action::Swap(new) => word.swap(new, order),
-                    Action::CompareExchange { expected, new, failure } => {
-                        match word.compare_exchange(expected, new, order, failure) {
-                            Ok(old) => old,
-                            Err(found) => return found,
-                        }
-                    }
-                    Action::Add(operand) => word.fetch_add(operand, order),
-                    Action::And(operand) => word.fetch_and(operand, order),
-                    Action::Or(operand) => word.fetch_or(operand, order),
-                    Action::Xor(operand) => word.fetch_xor(operand, order),
-                };
-                // Checks read this copy, because a load of theirs would be a step for loom.
-                self.instance.objects[atomic].word().write(action.apply(old).0);
-                return old;
-            }
+            Op::Atomic { atomic, action, order } => return self.atomic(atomic, action, order),
             Op::Choose(count) => {
-                *choices_made += 1;
+                own.choices_made += 1;
                 return self
                     .note(|ledger| {
-                        *ledger.choices.entry((process, *choices_made, count)).or_insert(0)
+                        *ledger.choices.entry((process, own.choices_made, count)).or_insert(0)
                     })
                     .into();
             }
             Op::Join(other) => {
-                let Some((has_ended, ended)) = self.ends.get(other) else {
-                    halt(&self.ledger, Halt::NeedsJoins)
-                };
+                self.restart_if(|ledger| !std::mem::replace(&mut ledger.joins, true));
+                let (has_ended, ended) = &self.ends[other];
                 let has_ended = unpoisoned(has_ended.lock());
                 if !*has_ended {
                     ended.join();
@@ -294,8 +323,45 @@ impl Execution {
                     loom::thread::park();
                 }
             }
-            Op::Sleep { .. } => loom::thread::yield_now(),
+            Op::Sleep { .. } => self.pause(own),
         }
         0
+    }
+
+    fn atomic(&self, id: Id, action: Action, order: Ordering) -> u64 {
+        let Primitive::Atomic(word) = &self.primitives[id] else { unreachable!("not an atomic") };
+        if action != Action::Load && order != Ordering::SeqCst {
+            self.restart_if(|ledger| ledger.weakly_written.insert(id));
+        }
+        // loom takes SeqCst for AcqRel, and would show stale values that cannot occur. Its
+        // read-modify-writes always see the latest one, which is too strong after a weaker write.
+        let is_sequential =
+            order == Ordering::SeqCst && !self.note(|ledger| ledger.weakly_written.contains(&id));
+        let old = match action {
+            Action::Load if is_sequential => return word.fetch_add(0, Ordering::Acquire),
+            Action::Store(new) if is_sequential => {
+                word.swap(new, Ordering::Release);
+                0
+            }
+            Action::Load => return word.load(order),
+            Action::Store(new) => {
+                word.store(new, order);
+                0
+            }
+            Action::Swap(new) => word.swap(new, order),
+            Action::CompareExchange { expected, new, failure } => {
+                match word.compare_exchange(expected, new, order, failure) {
+                    Ok(old) => old,
+                    Err(found) => return found,
+                }
+            }
+            Action::Add(operand) => word.fetch_add(operand, order),
+            Action::And(operand) => word.fetch_and(operand, order),
+            Action::Or(operand) => word.fetch_or(operand, order),
+            Action::Xor(operand) => word.fetch_xor(operand, order),
+        };
+        // Checks read this copy, because a load of theirs would be a step for loom.
+        self.instance.objects[id].word().write(action.apply(old).0);
+        old
     }
 }

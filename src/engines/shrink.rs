@@ -6,6 +6,7 @@
 use crate::machine::{Machine, Move, Watch};
 use crate::runtime::{Action, Id, Op};
 use crate::{Model, Result};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 /// The work allowed, counted in moves so that the result is the same on every machine.
@@ -74,7 +75,11 @@ impl Shrinker<'_> {
 
     /// Lets each process run for as long as the order of the operations on each primitive allows.
     fn lengthen_turns(&mut self) -> Result<()> {
-        let (mut own_moves, needs) = self.dependencies()?;
+        let needs = self.dependencies()?;
+        let mut own_moves = FxHashMap::<u32, VecDeque<usize>>::default();
+        for (index, step) in self.best.iter().enumerate() {
+            own_moves.entry(step.process).or_default().push_back(index);
+        }
         let mut is_made = vec![false; self.best.len()];
         let mut hints = Vec::new();
         // The earliest move that is left can always be made.
@@ -82,7 +87,7 @@ impl Shrinker<'_> {
             if is_made[first] {
                 continue;
             }
-            let turn = &mut own_moves[self.best[first].process as Id];
+            let turn = own_moves.entry(self.best[first].process).or_default();
             while let Some(next) =
                 turn.pop_front_if(|next| needs[*next].iter().all(|&it| is_made[it]))
             {
@@ -93,10 +98,10 @@ impl Shrinker<'_> {
         self.attempt(&hints).map(drop)
     }
 
-    /// The indices of each process's moves, and for each move the earlier ones that it must follow.
-    fn dependencies(&self) -> Result<(Vec<VecDeque<usize>>, Vec<Vec<usize>>)> {
+    /// For each move, the earlier ones that it must follow.
+    fn dependencies(&self) -> Result<Vec<Vec<usize>>> {
         let mut machine = Machine::new(self.model, false)?;
-        let mut own_moves = vec![VecDeque::new(); machine.actors.len()];
+        let mut last_moves = vec![None; machine.actors.len()];
         // For each primitive: its last change, and the loads since.
         let mut uses = vec![(None, Vec::new()); machine.holders.len()];
         let mut needs = Vec::new();
@@ -104,7 +109,7 @@ impl Shrinker<'_> {
             let op = machine.pending(step.process as Id).expect("the schedule has been run");
             let (mut before, mut mutex) = (Vec::new(), None);
             match op {
-                Op::Join(other) => before.extend(own_moves[other].back()),
+                Op::Join(other) => before.extend(last_moves[other]),
                 Op::Wait { mutex: id, .. } | Op::Wake { mutex: id, .. } => mutex = Some(id),
                 _ => {}
             }
@@ -119,10 +124,10 @@ impl Shrinker<'_> {
                 }
             }
             needs.push(before);
-            own_moves[step.process as Id].push_back(index);
+            last_moves[step.process as Id] = Some(index);
             machine.apply(step)?;
         }
-        Ok((own_moves, needs))
+        Ok(needs)
     }
 
     /// Brings two turns of one process together, at the place of either.

@@ -5,6 +5,7 @@
 //! that no sequence of inputs tells apart. That is a bisimulation, so it keeps every property.
 
 use super::automata::{Automata, Edge, Kind};
+use super::budget::Budget;
 use super::components::cyclic_components;
 use crate::Result;
 use crate::model::ObjectKind;
@@ -15,9 +16,17 @@ use std::hash::Hash;
 /// Learning ahead feeds code values that it may never meet, so it can diverge. These stop it.
 const MOST_EDGES: usize = 30_000;
 const MOST_VALUES: usize = 200;
+/// A value may be this many times as large as any that the search has met, and this much more.
+const MOST_GROWTH: usize = 4;
+const SPARE_BYTES: usize = 4096;
 
 /// Tries to learn every edge. After `false` the automata are cluttered, and should be dropped.
-pub(super) fn learn_whole(automata: &mut Automata) -> Result<bool> {
+pub(super) fn learn_whole(
+    automata: &mut Automata,
+    met: &Automata,
+    budget: &Budget<'_>,
+) -> Result<bool> {
+    let most_bytes = met.largest_value_bytes * MOST_GROWTH + SPARE_BYTES;
     let mut inputs_done = vec![Vec::<u32>::new(); automata.processes.len()];
     loop {
         let edges_before = automata.edge_count();
@@ -28,9 +37,11 @@ pub(super) fn learn_whole(automata: &mut Automata) -> Result<bool> {
                 for input in std::mem::replace(done, inputs)..inputs {
                     let edge = automata.edge(process, position, input)?;
                     let is_many = edge.writes.is_some_and(|value| value as usize >= MOST_VALUES);
-                    if is_many || automata.edge_count() > MOST_EDGES {
+                    let is_large = automata.largest_value_bytes > most_bytes;
+                    if is_many || is_large || automata.edge_count() > MOST_EDGES {
                         return Ok(false);
                     }
+                    budget.check(0, 0, 0, false)?;
                 }
             }
         }

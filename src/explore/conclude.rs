@@ -7,7 +7,6 @@ use super::{ENGINE, Explorer};
 use crate::model::Rule;
 use crate::verdict::{ENDS, NO_STARVATION};
 use crate::{Check, Error, ErrorKind, Findings, Model, Result, Verdict};
-use std::sync::atomic::Ordering::Relaxed;
 
 /// `stop` is why the breadth-first search did not finish.
 pub(super) fn conclude(
@@ -39,16 +38,11 @@ pub(super) fn conclude(
 
     let mut checks = Vec::new();
     for &property in search.properties {
-        let has_rule =
-            |rule| instance.conditions(rule).any(|condition| condition.property == property);
-        let is_liveness = [NO_STARVATION, ENDS].contains(&property) || has_rule(Rule::NotForever);
+        let is_liveness = [NO_STARVATION, ENDS].contains(&property)
+            || instance.has_rule(property, Rule::NotForever);
         let is_unreached = search.watched.iter().any(|&(index, notable)| {
             notable == Some(true) && instance.conditions[index].property == property
         });
-        let only_reachability =
-            [Rule::Always, Rule::AtEnd, Rule::NotForever].into_iter().all(|rule| !has_rule(rule))
-                && has_rule(Rule::Sometime)
-                && !instance.assertions.contains(&property);
         let cut_short = if is_liveness { cycles_stop.clone() } else { stop.clone() }.or(search
             .met_failure
             .then(|| "some runs end in a panic, and were not followed further".to_owned()));
@@ -75,9 +69,13 @@ pub(super) fn conclude(
             Some(Err(error)) => {
                 return Err(hidden_state(&format!("a counterexample did not replay ({error})")));
             }
-            None if only_reachability && !is_unreached => {}
+            None if instance.asks_only_reachability(property) && !is_unreached => {}
             None if cut_short.is_some() => {
                 (check.verdict, check.reason) = (Verdict::Incomplete, cut_short)
+            }
+            None if is_unreached && is_folded => {
+                let reason = "it is not reached within the bound on bare waits";
+                (check.verdict, check.reason) = (Verdict::Incomplete, Some(reason.to_owned()));
             }
             None if is_unreached => {
                 (check.verdict, check.reason) =
@@ -104,13 +102,8 @@ pub(super) fn conclude(
 fn unseen_local_state(search: &Search<'_>, property: &str) -> Option<String> {
     let instance = &search.automata.instance;
     let reads = search.conditions.locals_read.iter();
-    let process = reads
+    reads
         .filter(|&&(condition, _)| instance.conditions[condition].property == property)
         .map(|&(_, process)| &instance.processes[process])
-        .find(|process| process.skips_a_state.load(Relaxed))?;
-    Some(format!(
-        "a step of {} changes its local state without a sync operation, so the check never sees \
-         the state before it; call riffle::sleep in that step",
-        process.name
-    ))
+        .find_map(|process| process.skipped_state())
 }

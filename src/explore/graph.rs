@@ -51,7 +51,8 @@ impl Explorer {
     /// Explores `model` up to this explorer's limits, keeping every local state apart.
     /// The counterexamples come from the same search, so they follow these transitions.
     pub(crate) fn state_space(&self, model: &Model) -> Result<(StateSpace, Findings)> {
-        self.search(model, true, |search, options, model, stop| {
+        // Without the merging of positions, even a small graph is too large to read.
+        self.clone().learn_ahead_after(0).search(model, true, |search, options, model, stop| {
             let space = collect(&search, stop.as_ref())?;
             Ok((space, conclude(search, options, model, stop)?))
         })

@@ -11,6 +11,7 @@ mod fair;
 #[cfg(feature = "cli")]
 pub(crate) mod graph;
 mod layout;
+mod rounds;
 mod routes;
 mod search;
 mod store;
@@ -19,15 +20,11 @@ mod watchdog;
 mod witness;
 
 use crate::limits::Limits;
-use crate::{Error, ErrorKind, Fairness, Findings, Model, Result, verdict};
-use automata::Automata;
+use crate::{Fairness, Findings, Model, Result};
 pub(crate) use automata::hidden_state;
-use budget::Budget;
-use search::Search;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
-use tables::{Break, Plan};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 pub(crate) use watchdog::{Heartbeat, watch};
 
 const ENGINE: &str = "explore";
@@ -66,6 +63,7 @@ pub struct Explorer {
     fairness: Fairness,
     only: Option<String>,
     reduces: bool,
+    learn_ahead_after: u64,
     spurious_wake_ups: bool,
     jobs: Option<usize>,
     max_states: Option<u64>,
@@ -88,6 +86,7 @@ impl Explorer {
             fairness: Fairness::Weak,
             only: None,
             reduces: true,
+            learn_ahead_after: 10_000,
             spurious_wake_ups: true,
             jobs: None,
             max_states: None,
@@ -111,6 +110,13 @@ impl Explorer {
     /// With `false`, each sync operation is a transition of its own, and nothing is merged.
     pub fn reduce(self, reduces: bool) -> Self {
         Self { reduces, ..self }
+    }
+
+    /// Once a search has passed this many states, each step is run on every value of its
+    /// primitives, even those that it never meets, to find more to reduce. The default is 10,000.
+    /// `u64::MAX` keeps the code to values that it really meets.
+    pub fn learn_ahead_after(self, states: u64) -> Self {
+        Self { learn_ahead_after: states, ..self }
     }
 
     /// With `false`, a wait ends only by a notification or a time-out. std does not promise that.
@@ -160,59 +166,5 @@ impl Explorer {
     /// Explores `model`. An error means that there is no verdict, such as for a misused primitive.
     pub fn run(&self, model: &Model) -> Result<Findings> {
         self.search(model, false, conclude::conclude)
-    }
-
-    /// Runs the breadth-first search, and hands it to `finish` with the reason why it stopped early.
-    fn search<T: Send + 'static>(
-        &self,
-        model: &Model,
-        keeps_locals: bool,
-        finish: fn(Search<'_>, &Explorer, &Model, Option<Error>) -> Result<T>,
-    ) -> Result<T> {
-        let started = Instant::now();
-        let is_learning_ahead = Arc::new(AtomicBool::new(true));
-        let attempt = || {
-            let (options, model, is_learning_ahead) =
-                (self.clone(), model.clone(), is_learning_ahead.clone());
-            watch(self.step_patience, move |heartbeat| {
-                let mut automata = Automata::new(&model, heartbeat.clone())?;
-                let properties =
-                    verdict::select(automata.instance.properties(), options.only.as_deref())?;
-                let is_whole = is_learning_ahead.load(Relaxed)
-                    && classes::learn_whole(&mut automata).unwrap_or(false);
-                if is_learning_ahead.swap(false, Relaxed) && !is_whole {
-                    automata = Automata::new(&model, heartbeat)?;
-                }
-                let mut plan = Plan {
-                    is_whole,
-                    reduces: options.reduces,
-                    is_fair: options.fairness != Fairness::None,
-                    spurious_wake_ups: options.spurious_wake_ups,
-                    local_is_read: vec![keeps_locals; automata.processes.len()],
-                };
-                let budget = Budget::new(&options, started);
-                let jobs = options.jobs.unwrap_or_else(crate::limits::all_cores);
-                loop {
-                    let Ok(mut search) =
-                        Search::new(&mut automata, &mut plan, &budget, &properties, jobs)
-                    else {
-                        unreachable!("new tables fit all that is known")
-                    };
-                    match search.run() {
-                        Ok(()) => return finish(search, &options, &model, None),
-                        Err(Break::Restart) => {}
-                        Err(Break::Error(stop)) if stop.kind() == ErrorKind::Stopped => {
-                            return finish(search, &options, &model, Some(stop));
-                        }
-                        Err(Break::Error(error)) => return Err(error),
-                    }
-                }
-            })
-        };
-        match attempt() {
-            // The code may have hung on a value that it never really meets.
-            Err(_) if is_learning_ahead.swap(false, Relaxed) => attempt()?,
-            result => result?,
-        }
     }
 }

@@ -64,8 +64,8 @@ impl<'a> Search<'a> {
         budget: &'a Budget<'a>,
         properties: &'a [&'static str],
         jobs: usize,
-    ) -> Result<Self, Break> {
-        let tables = Tables::new(automata, plan)?;
+    ) -> Self {
+        let tables = Tables::new(automata, plan);
         let conditions = automata.instance.conditions.iter().enumerate();
         let watched = conditions.filter(|(_, it)| properties.contains(&it.property)).filter_map(
             |(index, it)| match it.rule {
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
                 Rule::AtEnd => None,
             },
         );
-        Ok(Self {
+        Self {
             watched: watched.collect(),
             store: Store::new(tables.words),
             conditions: Conditions::new(),
@@ -89,10 +89,11 @@ impl<'a> Search<'a> {
             properties,
             tables,
             jobs,
-        })
+        }
     }
 
-    pub fn run(&mut self) -> Result<(), Break> {
+    /// Leaves off once there are more than `large_at` states.
+    pub fn run(&mut self, large_at: u64) -> Result<(), Break> {
         let pool = OnceCell::new();
         let mut chunks: Vec<Chunk> = Vec::new();
         let mut give_up_at = usize::MAX;
@@ -110,6 +111,9 @@ impl<'a> Search<'a> {
                 return Err(stopped(reason).into());
             }
             while let Some((count, states)) = self.next_batch(&mut left, &mut chunks) {
+                if self.store.len() as u64 > large_at {
+                    return Err(Break::Large);
+                }
                 if self.store.len() > give_up_at {
                     return Err(stopped("the search stopped after another property failed").into());
                 }

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 pub(super) enum Break {
     /// Something learnt has outdated the tables. The automata stay good.
     Restart,
+    /// The model is large enough to be worth better tables.
+    Large,
     Error(Error),
 }
 
@@ -27,8 +29,10 @@ impl From<Error> for Break {
 
 /// What the tables may rely on.
 pub(super) struct Plan {
-    /// The automata are known whole.
+    /// The automata are known whole. They are learnt so only for the reductions.
     pub is_whole: bool,
+    /// Each field has room for values that have not been seen yet.
+    pub has_spare_bits: bool,
     pub reduces: bool,
     /// Without fairness a process may stall anywhere, so no operation can be taken for granted.
     pub is_fair: bool,
@@ -120,26 +124,26 @@ fn field_values(automata: &Automata, object: Id) -> usize {
 
 impl Tables {
     /// The first state is all zeros.
-    pub fn new(automata: &Automata, plan: &Plan) -> Result<Self, Break> {
+    pub fn new(automata: &Automata, plan: &Plan) -> Self {
         let mut layout = Layout::default();
         let mut lanes = Vec::new();
         for (process, automaton) in automata.processes.iter().enumerate() {
-            let classes = match plan.is_whole && plan.reduces {
+            let classes = match plan.is_whole {
                 true => classes::merge(automata, process, plan.local_is_read[process]),
                 false => Vec::new(),
             };
             let count =
                 classes.iter().max().map_or(automaton.positions.len(), |&last| last as usize + 1);
             lanes.push(Lane {
-                field: layout.field(count, !plan.is_whole),
+                field: layout.field(count, plan.has_spare_bits),
                 places: Vec::new(),
                 stages: classes::stages(automata, process, &classes),
                 classes,
             });
         }
-        let field = |object| layout.field(field_values(automata, object), !plan.is_whole);
+        let field = |object| layout.field(field_values(automata, object), plan.has_spare_bits);
         let objects: Vec<Field> = (0..automata.values.len()).map(field).collect();
-        let settled = match plan.is_whole && plan.reduces && plan.is_fair {
+        let settled = match plan.is_whole && plan.is_fair {
             true => classes::settled_values(automata),
             false => Vec::new(),
         };
@@ -156,12 +160,12 @@ impl Tables {
             merged: Default::default(),
         };
         for process in 0..tables.lanes.len() {
-            tables.add_places(automata, process, 0)?;
+            tables.add_places(automata, process, 0);
         }
-        Ok(tables)
+        tables
     }
 
-    fn add_places(&mut self, automata: &Automata, process: Id, first: usize) -> Result<(), Break> {
+    fn add_places(&mut self, automata: &Automata, process: Id, first: usize) {
         let automaton = &automata.processes[process];
         for (position, found) in (first as u32..).zip(&automaton.positions[first..]) {
             let lane = &self.lanes[process];
@@ -186,8 +190,6 @@ impl Tables {
             let (row, local, kind) = (self.rows.add(), found.local, found.kind);
             self.lanes[process].places.push(Place { watches, row, woken, position, local, kind });
         }
-        let lane = &self.lanes[process];
-        if lane.field.fits(lane.places.len()) { Ok(()) } else { Err(Break::Restart) }
     }
 
     /// Fills in all that [`expand`](Self::expand) needs for `state`.
@@ -218,7 +220,10 @@ impl Tables {
                 _ => router.routes(position, watched)?,
             };
             if !plan.is_whole {
-                self.add_places(automata, process, self.lanes[process].places.len())?;
+                self.add_places(automata, process, self.lanes[process].places.len());
+                if !self.lanes[process].field.fits(self.lanes[process].places.len()) {
+                    return Err(Break::Restart);
+                }
             }
             let entry = if routes.is_empty() { BLOCKED } else { self.hops.len() as u32 };
             self.rows.set(row, watched, entry);

@@ -8,6 +8,7 @@ use crate::verdict::NO_STARVATION;
 use crate::{Error, ErrorKind, Fairness, Model, Result, Trace};
 
 /// A cycle is run this often, in case a loop counts its rounds where no snapshot can see it.
+/// A loop around a bare wait often does, so it gets all the moves.
 const CONFIRMING_LAPS: usize = 100;
 const CONFIRMING_MOVES: usize = 200_000;
 
@@ -36,6 +37,7 @@ pub(crate) struct Narrator {
     claim: Claim,
     events: Vec<Event>,
     lap: Option<(Lap, Vec<Move>)>,
+    lap_has_bare_wait: bool,
 }
 
 fn mismatch(message: String) -> Error {
@@ -45,7 +47,13 @@ fn mismatch(message: String) -> Error {
 impl Narrator {
     pub fn new(model: &Model, claim: &Claim) -> Result<Self> {
         let machine = Machine::new(model, true)?;
-        Ok(Self { machine, claim: claim.clone(), events: Vec::new(), lap: None })
+        Ok(Self {
+            machine,
+            claim: claim.clone(),
+            events: Vec::new(),
+            lap: None,
+            lap_has_bare_wait: false,
+        })
     }
 
     /// Makes one move, and gives its event.
@@ -60,6 +68,8 @@ impl Narrator {
         if let Some((lap, moves)) = &mut self.lap {
             lap.observe(&self.machine, step)?;
             moves.push(step);
+            let op = self.machine.pending(step.process as Id);
+            self.lap_has_bare_wait |= matches!(op, Some(Op::Wake { bare: true, .. }));
         }
         let event = self.machine.apply_and_tell(step)?;
         self.events.push(event);
@@ -101,7 +111,8 @@ impl Narrator {
             };
             explanation.push(format!("{} {how}", machine.name(process)));
         }
-        let laps = CONFIRMING_LAPS.min(CONFIRMING_MOVES / moves.len()).max(1);
+        let most_laps = if self.lap_has_bare_wait { usize::MAX } else { CONFIRMING_LAPS };
+        let laps = most_laps.min(CONFIRMING_MOVES / moves.len()).max(1);
         machine.actors.iter_mut().for_each(|actor| actor.runner.notes = None);
         for _ in 0..laps {
             let mut again = Lap::start(machine);

@@ -29,6 +29,11 @@ impl Watch {
         self.reads.is_empty()
     }
 
+    /// Each invariant's index, with what it read last time.
+    pub fn reads(&self) -> &[(usize, Vec<Read>)] {
+        &self.reads
+    }
+
     /// Checks the state after `process` did `op`, and ended a step if `stepped`.
     #[inline]
     pub fn after(&mut self, instance: &Instance, process: Id, op: Op, stepped: bool) -> Result<()> {

@@ -46,6 +46,19 @@ pub(crate) struct ProcessCode {
     pub skips_a_state: Arc<AtomicBool>,
 }
 
+impl ProcessCode {
+    /// Why a check that reads this process's local state has missed one, if it has.
+    pub fn skipped_state(&self) -> Option<String> {
+        self.skips_a_state.load(std::sync::atomic::Ordering::Relaxed).then(|| {
+            format!(
+                "a step of {} changes its local state without a sync operation, so the check never \
+                 sees the state before it; call riffle::sleep in that step",
+                self.name
+            )
+        })
+    }
+}
+
 pub(crate) struct Condition {
     pub property: &'static str,
     pub rule: Rule,
@@ -107,6 +120,17 @@ impl Instance {
     /// The property that `failure` violates.
     pub fn blamed(&self, failure: &Failure) -> &'static str {
         failure.property.filter(|name| self.assertions.contains(name)).unwrap_or(NO_PANIC)
+    }
+
+    pub fn has_rule(&self, property: &str, rule: Rule) -> bool {
+        self.conditions(rule).any(|condition| condition.property == property)
+    }
+
+    pub fn asks_only_reachability(&self, property: &str) -> bool {
+        let mut own = self.conditions.iter().filter(|condition| condition.property == property);
+        self.has_rule(property, Rule::Sometime)
+            && own.all(|condition| condition.rule == Rule::Sometime)
+            && !self.assertions.contains(&property)
     }
 
     /// Runs a check or a view on the data as it is now, and gives what it read.

@@ -58,6 +58,8 @@ impl Flags {
     }
 }
 
+type Make = dyn Fn(&Flags) -> Result<Model> + Send + Sync;
+
 /// A family of models: a name, flags, planted faults, and a function that makes one.
 #[derive(Clone)]
 pub struct Recipe {
@@ -65,7 +67,7 @@ pub struct Recipe {
     pub(crate) about: String,
     pub(crate) flags: Vec<Flag>,
     pub(crate) faults: Vec<Fault>,
-    make: Arc<dyn Fn(&Flags) -> Result<Model> + Send + Sync>,
+    make: Arc<Make>,
 }
 
 #[derive(Clone, Serialize)]

@@ -28,7 +28,7 @@ impl Survey {
             };
             // A deadlock or an end never shares a node with a state that goes on.
             let stop =
-                state.transitions.iter().all(|it| it.spurious).then_some(kind).unwrap_or_default();
+                if state.transitions.iter().all(|it| it.spurious) { kind } else { Kind::default() };
             let (node, count) = looks.entry((look, stop)).or_insert_with_key(|(look, _)| {
                 (drawn.graph.add_node(telling::state(look, Kind::Plain)), 0)
             });

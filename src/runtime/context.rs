@@ -50,7 +50,7 @@ pub(super) struct Frame {
     pub now_nanos: Cell<u64>,
     pub wants_notes: Cell<bool>,
     pub was_panicking: Cell<bool>,
-    /// An operation was skipped while unwinding, so the step cannot go on.
+    /// An unlock was skipped while unwinding, so the step cannot go on.
     pub unwound: Cell<bool>,
 }
 
@@ -168,15 +168,18 @@ pub(crate) fn touch(handle: Handle, read: fn(Id) -> Read) -> Id {
 }
 
 /// Hands `op` to the engine. `None` means that there is none to ask: the caller is a check, the
-/// set-up, or a destructor during a panic, and works on the data directly.
+/// set-up, or a guard dropped by a panic, and works on the data directly.
 #[inline(always)]
 pub(crate) fn perform(op: Op, site: Site) -> Option<u64> {
     if !in_step() {
         return None;
     }
-    if std::thread::panicking() && !FRAME.with(|frame| frame.was_panicking.get()) {
+    if is_unwinding() {
         FRAME.with(|frame| frame.unwound.set(true));
-        return None;
+        // Any other operation stops the step: a destructor must not go on with a made-up answer.
+        if matches!(op, Op::Unlock(_)) {
+            return None;
+        }
     }
     if FRAME.with(|frame| frame.unwound.get()) {
         stop(Pause::Failed(panics::last_failure()));
@@ -189,9 +192,14 @@ pub(crate) fn perform(op: Op, site: Site) -> Option<u64> {
 pub(crate) fn perform_blocking(op: Op, site: Site) -> u64 {
     match perform(op, site) {
         Some(answer) => answer,
-        None if in_step() => stop(Pause::Failed(panics::last_failure())),
         None => misuse(&format!("only a process can {}", op.name())),
     }
+}
+
+/// Whether a panic of the running step is under way.
+#[inline(always)]
+pub(super) fn is_unwinding() -> bool {
+    std::thread::panicking() && !FRAME.with(|frame| frame.was_panicking.get())
 }
 
 #[inline(always)]
@@ -220,8 +228,12 @@ pub(crate) fn misuse(explanation: &str) -> ! {
 }
 
 pub(crate) fn fail(failure: Failure) -> ! {
-    if in_step() && !std::thread::panicking() {
-        stop(Pause::Failed(Box::new(failure)));
+    if in_step() {
+        stop(Pause::Failed(if is_unwinding() {
+            panics::last_failure()
+        } else {
+            Box::new(failure)
+        }));
     }
     panic!("{}", failure.message)
 }
@@ -237,7 +249,7 @@ impl LoopStart {
     /// Says that the code is where it was at the start, and has forgotten the round.
     #[track_caller]
     pub fn repeat(&self) {
-        if !in_step() || FRAME.with(|frame| frame.depth.get() == self.0 || frame.unwound.get()) {
+        if !in_step() || FRAME.with(|frame| frame.depth.get() == self.0) {
             misuse(
                 "a retry loop would never end: it tests nothing that another process can change",
             );

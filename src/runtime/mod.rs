@@ -7,6 +7,7 @@ pub(crate) mod context;
 mod op;
 pub(crate) mod panics;
 mod runner;
+mod unwinding;
 mod value;
 
 pub(crate) use op::{Action, Failure, Id, Next, Op, Site, source_line};

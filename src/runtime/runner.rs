@@ -1,7 +1,7 @@
 //! Runs one process from one operation to the next.
 
 use super::context::{self, FRAME, Mode, NOTES, Pause};
-use super::{Id, Next, Op, panics};
+use super::{Id, Next, Op, panics, unwinding};
 use crate::model::Instance;
 use crate::{Error, ErrorKind, Result, Step};
 use corosensei::stack::DefaultStack;
@@ -102,10 +102,30 @@ impl Runner {
                 }
                 *next = Next::Done;
             }
-            Pause::Failed(failure) => *next = Next::Failed(failure),
-            Pause::Misuse(explanation) => return Err(self.misuse(&explanation)),
+            Pause::Failed(failure) => {
+                self.end_unwinding()?;
+                *next = Next::Failed(failure);
+            }
+            Pause::Misuse(explanation) => {
+                self.end_unwinding()?;
+                return Err(self.misuse(&explanation));
+            }
         }
         Ok(true)
+    }
+
+    /// The step may have been stopped in a destructor, in the middle of a panic.
+    #[cold]
+    fn end_unwinding(&self) -> Result<()> {
+        if context::is_unwinding() {
+            unwinding::forget_panic();
+        }
+        if context::is_unwinding() {
+            return Err(self.misuse(
+                "a destructor uses a primitive during a panic, which riffle can follow only on Unix",
+            ));
+        }
+        Ok(())
     }
 
     #[inline(always)]

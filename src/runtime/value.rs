@@ -46,6 +46,23 @@ impl Value {
     pub fn as_type<T: Data>(&self) -> Option<&T> {
         (&*self.0 as &dyn Any).downcast_ref()
     }
+
+    /// A measure of its size that takes in what it owns on the heap.
+    pub fn hashed_bytes(&self) -> usize {
+        struct Counter(usize);
+        impl Hasher for Counter {
+            fn write(&mut self, bytes: &[u8]) {
+                self.0 += bytes.len();
+            }
+
+            fn finish(&self) -> u64 {
+                self.0 as u64
+            }
+        }
+        let mut counter = Counter(0);
+        self.hash(&mut counter);
+        counter.0
+    }
 }
 
 impl PartialEq for Value {

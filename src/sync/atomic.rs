@@ -141,7 +141,7 @@ macro_rules! atomic {
                 &self,
                 set_order: Ordering,
                 fetch_order: Ordering,
-                update: impl Fn($value) -> Option<$value>,
+                update: impl Fn($value) -> Option<$value> + Sync,
             ) -> Result<$value, $value> {
                 if let Some(atomic) = self.0.plain() {
                     return atomic.fetch_update(set_order, fetch_order, update);
@@ -160,7 +160,11 @@ macro_rules! atomic {
             /// Spins until the value passes `test`, and gives that value.
             /// See [`retry`](crate::retry).
             #[track_caller]
-            pub fn spin_until(&self, order: Ordering, test: impl Fn($value) -> bool) -> $value {
+            pub fn spin_until(
+                &self,
+                order: Ordering,
+                test: impl Fn($value) -> bool + Sync,
+            ) -> $value {
                 let start = context::LoopStart::here();
                 loop {
                     let value = self.load(order);

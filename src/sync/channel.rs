@@ -103,6 +103,12 @@ impl<T: Data> Channel<T> {
         self.has_room.notify_all();
     }
 
+    /// A copy of the values waiting to be received, oldest first. This is how a check sees them.
+    #[track_caller]
+    pub fn to_vec(&self) -> Vec<T> {
+        self.queue.lock().items.iter().cloned().collect()
+    }
+
     /// The number of values waiting to be received.
     #[track_caller]
     pub fn len(&self) -> usize {

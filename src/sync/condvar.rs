@@ -64,13 +64,13 @@ impl Condvar {
     }
 
     /// Waits for as long as `blocked` is true. The test must depend on nothing that changes,
-    /// other than its argument and other primitives.
+    /// other than its argument and other primitives. `Fn + Sync` keeps out counters and `Cell`s.
     #[inline]
     #[track_caller]
     pub fn wait_while<'a, T: Data>(
         &self,
         guard: MutexGuard<'a, T>,
-        blocked: impl Fn(&T) -> bool,
+        blocked: impl Fn(&T) -> bool + Sync,
     ) -> MutexGuard<'a, T> {
         match (&self.0, guard.0) {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {
@@ -102,7 +102,7 @@ impl Condvar {
         &self,
         guard: MutexGuard<'a, T>,
         limit: Duration,
-        blocked: impl Fn(&T) -> bool,
+        blocked: impl Fn(&T) -> bool + Sync,
     ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
         match (&self.0, guard.0) {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {

@@ -69,8 +69,11 @@ impl<T: Data> Mutex<T> {
     fn acquire(&self, op: fn(Id) -> Op) -> Option<Box<Held<'_, T>>> {
         let Kind::Modelled(handle, slot) = &self.0 else { context::foreign_primitive() };
         let (mutex, site) = (context::touch(*handle, Read::Object), Location::caller());
-        let answer = context::perform(op(mutex), site);
-        let refused = op(mutex) == Op::TryLock(mutex) && answer == Some(0);
+        let is_try = op(mutex) == Op::TryLock(mutex);
+        if is_try && context::mode() == Mode::Inspecting {
+            context::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
+        }
+        let refused = context::perform(op(mutex), site) == Some(0) && is_try;
         (!refused).then(|| Box::new(Held { mutex, slot, value: Some(slot.read()), site }))
     }
 }
@@ -125,12 +128,14 @@ impl<T: Data> Drop for Held<'_, T> {
     #[cold]
     #[inline(never)]
     fn drop(&mut self) {
-        // A check must leave no mark, least of all on what the real holder has handed back.
         if context::mode() != Mode::Inspecting {
             self.hand_back();
             if context::perform(Op::Unlock(self.mutex), self.site).is_none() {
                 self.slot.commit();
             }
+        } else if !std::thread::panicking() && *self.value() != self.slot.read() {
+            // The change would be dropped, and the check would go on as if it had been made.
+            context::misuse("a check may only read, and this one changes a primitive");
         }
     }
 }

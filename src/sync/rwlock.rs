@@ -51,9 +51,11 @@ impl<T: Data + Sync> RwLock<T> {
     /// Waits for shared access. In an invariant it gives the last published value at once.
     #[track_caller]
     pub fn read(&self) -> RwLockReadGuard<'_, T> {
+        if context::mode() == Mode::Inspecting {
+            return RwLockReadGuard { lock: self, value: self.state.lock().value.clone() };
+        }
         let blocked = |state: &State<T>| {
-            let yields = self.prefer == Prefer::Writers && state.queued_writers > 0;
-            (state.writing || yields) && context::mode() != Mode::Inspecting
+            state.writing || (self.prefer == Prefer::Writers && state.queued_writers > 0)
         };
         let mut state = self.released.wait_while(self.state.lock(), blocked);
         state.readers += 1;
@@ -63,6 +65,9 @@ impl<T: Data + Sync> RwLock<T> {
     /// Waits for sole access.
     #[track_caller]
     pub fn write(&self) -> RwLockWriteGuard<'_, T> {
+        if context::mode() == Mode::Inspecting {
+            context::misuse("a check may only read, so it must not take a write lock");
+        }
         let mut state = self.state.lock();
         state.queued_writers += 1;
         state = self.released.wait_while(state, |state| state.writing || state.readers > 0);
@@ -90,9 +95,11 @@ pub struct RwLockWriteGuard<'a, T: Data + Sync> {
 
 impl<T: Data + Sync> Drop for RwLockReadGuard<'_, T> {
     fn drop(&mut self) {
+        if context::mode() == Mode::Inspecting {
+            return;
+        }
         let mut state = self.lock.state.lock();
-        // A check's read was never counted.
-        state.readers = state.readers.saturating_sub(1);
+        state.readers -= 1;
         if state.readers == 0 {
             self.lock.released.notify_all();
         }

@@ -23,7 +23,8 @@ impl Tally {
 }
 
 fn explorer(program: &Program) -> Explorer {
-    Explorer::new().spurious_wake_ups(program.spurious_wake_ups).jobs(1).max_memory(u64::MAX)
+    let explorer = Explorer::new().learn_ahead_after(program.learn_ahead_after);
+    explorer.spurious_wake_ups(program.spurious_wake_ups).jobs(1).max_memory(u64::MAX)
 }
 
 fn verdicts(findings: &Findings) -> Vec<(&str, Verdict)> {
@@ -53,8 +54,11 @@ fn compare(program: &Program, oracle: &Oracle<'_>, tally: &Tally) {
                 let right = *expected
                     .entry(property.clone())
                     .or_insert_with(|| oracle.verdict(property, fairness));
+                let is_beyond_bound =
+                    check.reason.as_ref().is_some_and(|reason| reason.contains("not reached"));
                 let verdict = match check.verdict {
                     Verdict::HoldsWithinBound if has_bare_loop => Verdict::Holds,
+                    Verdict::Incomplete if has_bare_loop && is_beyond_bound => Verdict::Violated,
                     verdict => verdict,
                 };
                 assert_eq!(verdict, right, "{property}, {case}: {:?}", check.reason);
@@ -145,6 +149,7 @@ fn verdicts_counts_and_traces_are_the_same_for_any_number_of_jobs() {
         claims: vec![(Claim::NotForever, vec![(Variable::Atomic(1), 2, true)])],
         spurious_wake_ups: true,
         padding: 0,
+        learn_ahead_after: 0,
     };
     let model = model(&well_formed(learnt_lazily(program)), &Sightings::default());
     let [alone, together] = [1, 3].map(|jobs| Explorer::new().jobs(jobs).run(&model).unwrap());

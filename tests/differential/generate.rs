@@ -212,10 +212,13 @@ pub fn programs() -> impl Strategy<Value = Program> {
     use Claim::*;
     let claim = select(&[Never, NeverAtEnd, Reachable, NotForever, NotForever][..]);
     let padding = select(&[0, 0, 0, 0, 0, 0, 12, 58][..]);
-    (processes, vec((claim, pattern()), 0..=3), 0..4, padding, 0..3).prop_map(
-        |(processes, claims, spurious, padding, lazy)| {
-            let program = Program { processes, claims, spurious_wake_ups: spurious > 0, padding };
-            well_formed(if lazy == 2 { learnt_lazily(program) } else { program })
+    let learn_ahead_after = select(&[0, 0, 0, 0, 12, u64::MAX][..]);
+    (processes, vec((claim, pattern()), 0..=3), 0..4, padding, learn_ahead_after, 0..5).prop_map(
+        |(processes, claims, spurious, padding, learn_ahead_after, lazy)| {
+            let spurious_wake_ups = spurious > 0;
+            let program =
+                Program { processes, claims, spurious_wake_ups, padding, learn_ahead_after };
+            well_formed(if lazy == 4 { learnt_lazily(program) } else { program })
         },
     )
 }

@@ -124,6 +124,7 @@ pub struct Program {
     pub spurious_wake_ups: bool,
     /// Unused mutexes, which spread a packed state over several words.
     pub padding: usize,
+    pub learn_ahead_after: u64,
 }
 
 impl Program {

@@ -172,9 +172,12 @@ fn a_timeline_shows_moves_and_what_is_waited_for() {
         svg.lines().filter_map(|line| line.strip_suffix("</text>")?.rsplit('>').next()).collect();
     let lanes = words.join(" ");
     let lanes = lanes.split("could move").nth(1).unwrap();
-    for expected in
-        ["reaches for pile 0", "pile 0, held by Beto", "pile 1, held by Ana", "no-deadlock is violated"]
-    {
+    for expected in [
+        "reaches for pile 0",
+        "pile 0, held by Beto",
+        "pile 1, held by Ana",
+        "no-deadlock is violated",
+    ] {
         assert!(lanes.contains(expected), "{expected}: {lanes}");
     }
 }

@@ -1,6 +1,7 @@
 //! A search that is cut short is never a pass.
 
 use crate::*;
+use riffle::sync::{AtomicU8, Condvar, Mutex, Ordering::SeqCst};
 use riffle::{Hunt, Loom, Simulator, Threads};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -56,4 +57,58 @@ fn assert_holds_within_bound_does_not_accept_an_incomplete_search() {
 #[test]
 fn a_bounded_model_holds_only_within_its_bound() {
     assert_eq!(riffle::verify(&classic("barber").bounded()).verdict(), Verdict::HoldsWithinBound);
+}
+
+#[test]
+fn learning_ahead_gives_up_on_a_value_that_doubles() {
+    let doubles = model(
+        || Mutex::new(vec![0u64]),
+        |system| {
+            for name in ["Ada", "Ben"] {
+                system.thread(name, |list| {
+                    let mut list = list.lock();
+                    list.extend_from_within(..);
+                    // Not a panic, which learning ahead would overlook.
+                    (list.len() > 1 << 20).then(std::process::abort);
+                });
+            }
+        },
+    );
+    assert_eq!(violated(Fairness::Weak, &doubles), NOTHING);
+}
+
+#[test]
+fn a_small_or_unreduced_search_runs_the_code_only_on_values_that_it_meets() {
+    for (explorer, is_made_up) in [
+        (Explorer::new(), false),
+        (Explorer::new().learn_ahead_after(0).reduce(false), false),
+        (Explorer::new().learn_ahead_after(0), true),
+    ] {
+        let went_back = Arc::new(AtomicBool::new(false));
+        let witness = went_back.clone();
+        let rises = model(AtomicU8::default, move |system| {
+            let witness = witness.clone();
+            system.thread("reader", move |count| {
+                witness.fetch_or(count.load(SeqCst) > count.load(SeqCst), SeqCst);
+            });
+            system.thread("writer", |count| count.store(1, SeqCst));
+        });
+        explorer.run(&rises).unwrap().assert_holds();
+        assert_eq!(went_back.load(SeqCst), is_made_up);
+    }
+}
+
+#[test]
+fn what_lies_beyond_the_bound_on_bare_waits_is_not_called_a_violation() {
+    let gives_up = model(<(Mutex<()>, Condvar, AtomicU8)>::default, |system| {
+        system.thread("Ada", |(lock, changed, gave_up)| {
+            let wait = |guard, _| changed.wait_timeout(guard, Duration::ZERO).0;
+            drop((0..200).fold(lock.lock(), wait));
+            gave_up.store(1, SeqCst);
+        });
+        system.reachable("gives-up", |(.., gave_up)| gave_up.load(SeqCst) == 1);
+    });
+    for property in ["gives-up", "ends"] {
+        assert_eq!(verdict_on(property, Explorer::new(), &gives_up), Verdict::Incomplete);
+    }
 }

@@ -3,7 +3,9 @@
 mod classics;
 #[cfg(feature = "cli")]
 mod command;
+mod destructors;
 mod limits;
+mod loom;
 mod misuse;
 mod outside;
 mod plain;
@@ -71,6 +73,7 @@ fn violated_with(explorer: Explorer, model: &Model) -> Vec<String> {
 fn violated(fairness: Fairness, model: &Model) -> Vec<String> {
     let explorer = Explorer::new().fairness(fairness);
     let reduced = violated_with(explorer.clone(), model);
+    assert_eq!(reduced, violated_with(explorer.clone().learn_ahead_after(0), model));
     assert_eq!(reduced, violated_with(explorer.reduce(false), model));
     reduced
 }

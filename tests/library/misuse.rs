@@ -2,10 +2,12 @@
 
 use crate::*;
 use riffle::sync::Ordering::SeqCst;
-use riffle::sync::{AtomicBool, AtomicU64, Channel, Condvar, Mutex};
+use riffle::sync::{AtomicBool, AtomicU64, Channel, Condvar, Mutex, Prefer, RwLock};
 use riffle::{ErrorKind, Hunt, Loom, Simulator, Threads, retry, verify};
 use std::sync::Arc;
 use std::time::Duration;
+
+type Test<S> = fn(&S) -> bool;
 
 #[track_caller]
 fn assert_explained<T>(result: riffle::Result<T>, parts: &[&str]) {
@@ -99,7 +101,8 @@ fn a_set_up_that_differs_each_time_is_noticed() {
 #[test]
 fn a_primitive_made_outside_the_model_is_refused() {
     let outside = Arc::new((Mutex::new(0), AtomicBool::new(false), Condvar::new()));
-    let uses: [fn(&(Mutex<u8>, AtomicBool, Condvar)); 4] = [
+    type Shared = (Mutex<u8>, AtomicBool, Condvar);
+    let uses: [fn(&Shared); 4] = [
         |it| *it.0.lock() += 1,
         |it| drop(it.0.try_lock()),
         |it| it.1.store(true, SeqCst),
@@ -138,7 +141,8 @@ fn a_step_may_not_read_another_processes_local_state() {
 
 #[test]
 fn a_check_may_not_write_or_wait() {
-    let checks: [(fn(&(AtomicBool, Channel<u8>)) -> bool, &str); 2] = [
+    type Shared = (AtomicBool, Channel<u8>);
+    let checks: [(Test<Shared>, &str); 2] = [
         (|it| it.0.swap(true, SeqCst), "may only read"),
         (|it| it.1.recv().is_some(), "only a process can"),
     ];
@@ -213,4 +217,26 @@ fn a_long_count_that_ends_is_proved_once_a_limit_of_states_is_given() {
         });
     });
     Explorer::new().max_states(1_000_000).run(&program).unwrap().assert_holds();
+}
+
+#[test]
+fn a_check_that_would_change_a_primitive_or_try_a_lock_is_refused() {
+    type Shared = (Channel<u8>, Mutex<u8>, RwLock<u8>);
+    let checks: [(Test<Shared>, &str); 4] = [
+        (|(sent, ..)| sent.try_recv() <= sent.try_recv(), "may only read"),
+        (|(_, count, _)| std::mem::replace(&mut *count.lock(), 1) == 0, "may only read"),
+        (|(.., value)| *value.write() == 0, "may only read"),
+        (|(_, count, _)| count.try_lock().is_some(), "try_lock"),
+    ];
+    let program = |check: Test<Shared>| {
+        let shared = || (Channel::unbounded(), Mutex::new(0), RwLock::new(0, Prefer::Readers));
+        model(shared, move |system| {
+            system.thread("Ada", |(sent, ..)| _ = [1, 0].map(|item| sent.send(item)));
+            system.at_end("looks", check);
+        })
+    };
+    for (check, explanation) in checks {
+        assert_explained(Explorer::new().run(&program(check)), &[explanation]);
+    }
+    verify(&program(|(sent, _, value)| sent.to_vec() == [1, *value.read()])).assert_holds();
 }

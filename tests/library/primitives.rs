@@ -101,7 +101,8 @@ fn a_timed_wait_that_nobody_ends_is_no_deadlock() {
 
 #[test]
 fn a_reader_never_sees_half_a_write() {
-    let shared: [fn() -> RwLock<(u8, u8)>; 2] =
+    type Pair = RwLock<(u8, u8)>;
+    let shared: [fn() -> Pair; 2] =
         [|| RwLock::new((0, 0), Prefer::Readers), || RwLock::new((0, 0), Prefer::Writers)];
     for shared in shared {
         let program = pair(shared, |lock, me| {

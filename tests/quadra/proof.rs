@@ -179,3 +179,10 @@ fn counts_and_traces_do_not_depend_on_jobs() {
     };
     assert_eq!(with_jobs(1), with_jobs(3));
 }
+
+#[test]
+fn the_argument_for_the_ending_inherits_what_the_table_assumes() {
+    let flags = "--players 2 --variant five --only ends --fault spin --fairness strong";
+    let found = Sandbox::new().json(0, &format!("riffle verify quadra {flags}"));
+    assert!(found["checks"][0]["assumptions"].to_string().contains("strong fairness"), "{found}");
+}

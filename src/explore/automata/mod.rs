@@ -5,14 +5,17 @@
 //! step is run again along those answers, and given one more. After that the search needs only
 //! tables of integers.
 
+mod rerun;
+mod values;
+
 use super::watchdog::Heartbeat;
 use crate::model::Instance;
 use crate::runtime::{Action, Id, Next, Op, Runner, Value};
-use crate::text::counted;
 use crate::{Error, ErrorKind, Model, Result};
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+pub(crate) use rerun::hidden_state;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use values::{Values, intern};
 
 /// Fairness is judged with one bit for each process.
 const MAX_PROCESSES: usize = 64;
@@ -22,14 +25,9 @@ const MANY_POSITIONS: usize = 1 << 18;
 const MANY_ROUNDS: usize = 8;
 const HOW_TO_LOOP: &str = "The explorer sees a loop come round only if each round is a step, or \
                            if it is written with wait_while, spin_until, fetch_update or retry";
-const MAX_VALUES: usize = 1 << 22;
-const MAX_VALUE_TEXT: usize = 1 << 14;
 const MAX_OPTIONS: u32 = 1 << 16;
 /// A loop around a bare `wait` is followed for this many wake-ups, and then taken to repeat.
 pub(super) const BARE_WAKE_UPS: u8 = 3;
-const AUDITED_EDGES: usize = 20_000;
-
-pub(super) type Values = IndexSet<Value, FxBuildHasher>;
 
 /// What a process does next at a position, and what the input of its edges means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,19 +100,9 @@ pub(super) struct Automata {
     pub is_try_locked: Vec<bool>,
     pub partners: Vec<Partner>,
     pub folded_bare_wait: bool,
+    pub largest_value_bytes: usize,
     pub heartbeat: Arc<Heartbeat>,
     learnt: Vec<(Id, u32, u32)>,
-}
-
-/// What the code did when an edge was run.
-struct Observed {
-    next: Next,
-    wrote: Option<Value>,
-    progress: bool,
-    /// The local state, if a step ended on the way.
-    local: Option<Value>,
-    depth: u32,
-    looped: bool,
 }
 
 impl Automata {
@@ -130,6 +118,7 @@ impl Automata {
             is_try_locked: vec![false; objects],
             partners: vec![Partner::None; objects],
             folded_bare_wait: false,
+            largest_value_bytes: 0,
             heartbeat,
             learnt: Vec::new(),
             instance: instance.clone(),
@@ -170,7 +159,7 @@ impl Automata {
         let writes = match (observed.wrote, self.position(process, from).next.clone()) {
             (Some(value), Next::Op(op, _)) => {
                 let object = op.written().expect("the operation wrote");
-                Some(intern(&mut self.values[object], value)?)
+                Some(intern(&mut self.values[object], value, &mut self.largest_value_bytes)?)
             }
             _ => None,
         };
@@ -188,7 +177,8 @@ impl Automata {
     }
 
     fn enter_step(&mut self, process: Id, local: Value, next: Next) -> Result<u32> {
-        let local = intern(&mut self.processes[process].locals, local)?;
+        let local =
+            intern(&mut self.processes[process].locals, local, &mut self.largest_value_bytes)?;
         // A process may end and go on with equal local states.
         let key = local * 2 + u32::from(next == Next::Done);
         if let Some(&known) = self.processes[process].first_of_step.get(&key) {
@@ -336,167 +326,4 @@ impl Automata {
             Op::Sleep { .. } => Kind::Sleep,
         })
     }
-
-    /// Runs the step of `from` from its start, and then the edge for `input`.
-    fn execute(
-        &self,
-        instance: &Arc<Instance>,
-        process: Id,
-        from: u32,
-        input: u32,
-    ) -> Result<Observed> {
-        let automaton = &self.processes[process];
-        let code = &instance.processes[process];
-        let parents =
-            self.ancestors(process, from).filter_map(|at| self.position(process, at).parent);
-        let mut path: Vec<(u32, u32)> = std::iter::once((from, input)).chain(parents).collect();
-        path.retain(|&(at, _)| !matches!(self.position(process, at).kind, Kind::Parked { .. }));
-        code.local.set(&automaton.locals[self.position(process, from).local as usize]);
-
-        self.heartbeat.during(&code.name, || {
-            let mut runner = Runner::new(instance, process);
-            let mut next = runner.advance(0)?;
-            let (mut wrote, mut progress_before) = (None, 0);
-            for &(at, input) in path.iter().rev() {
-                self.expect_next(process, at, &next)?;
-                let Next::Op(op, _) = next else { unreachable!("only operations have edges") };
-                let answer = self.prepare(instance, self.position(process, at), op, input);
-                if at == from {
-                    wrote = op.written().and_then(|id| Some(instance.objects[id].cell()?.get()));
-                    progress_before = runner.progress;
-                }
-                next = runner.advance(answer)?;
-            }
-            let progress = runner.progress > progress_before;
-            let local = (runner.steps > 0).then(|| code.local.get());
-            Ok(Observed {
-                next,
-                wrote,
-                progress,
-                local,
-                depth: runner.depth,
-                looped: runner.looped,
-            })
-        })
-    }
-
-    /// Does to the data what `op` does with `input`, and gives its answer.
-    fn prepare(&self, instance: &Instance, position: &Position, op: Op, input: u32) -> u64 {
-        let set = |id: Id, value: u32| {
-            instance.objects[id].cell().inspect(|cell| cell.set(&self.values[id][value as usize]));
-        };
-        match op {
-            Op::Lock(mutex) => set(mutex, input),
-            Op::Wake { mutex, .. } => {
-                set(mutex, input);
-                return position.parent.map_or(0, |(_, timed_out)| timed_out.into());
-            }
-            Op::TryLock(mutex) if input > 0 => {
-                set(mutex, input - 1);
-                return 1;
-            }
-            Op::Unlock(mutex) | Op::Wait { mutex, .. } => instance.objects[mutex].commit(),
-            Op::Atomic { atomic, action, .. } => {
-                set(atomic, input);
-                return instance.objects[atomic].word().apply(action);
-            }
-            Op::Choose(_) => return input.into(),
-            _ => {}
-        }
-        0
-    }
-
-    fn expect_next(&self, process: Id, position: u32, next: &Next) -> Result<()> {
-        let expected = &self.position(process, position).next;
-        if next == expected {
-            return Ok(());
-        }
-        let tell = |next: &Next| match next {
-            Next::Op(op, site) => format!("a {} at {}:{}", op.name(), site.file(), site.line()),
-            Next::Done => "its end".to_owned(),
-            Next::Failed(failure) => format!("a panic, {}", failure.message),
-        };
-        let name = &self.instance.processes[process].name;
-        Err(hidden_state(&format!(
-            "{name} came to {}, and later to {}",
-            tell(expected),
-            tell(next)
-        )))
-    }
-
-    /// Runs edges again on a new instance and in another order, which shows most hidden state.
-    pub fn audit(&self, model: &Model) -> Result<()> {
-        let fresh = model.instance();
-        let starts_alike = |(id, values): (Id, &Values)| {
-            fresh.objects[id].cell().map(|cell| cell.get()).as_ref() == values.first()
-        };
-        if (fresh.objects.len(), fresh.processes.len()) != (self.values.len(), self.processes.len())
-            || !self.values.iter().enumerate().all(starts_alike)
-        {
-            return Err(hidden_state("the set-up made two different systems"));
-        }
-        let stride = self.learnt.len().div_ceil(AUDITED_EDGES).max(1);
-        for &(process, from, input) in self.learnt.iter().rev().step_by(stride) {
-            let automaton = &self.processes[process];
-            let edge = automaton.edges[&(from, input)];
-            let again = self.execute(&fresh, process, from, input)?;
-            self.expect_next(process, edge.to, &again.next)?;
-            let Next::Op(op, site) = self.position(process, from).next else { continue };
-            let wrote =
-                edge.writes.zip(op.written()).map(|(value, id)| &self.values[id][value as usize]);
-            let local = &automaton.locals[self.position(process, edge.to).local as usize];
-            if again.wrote.as_ref() != wrote
-                || again.local.is_some_and(|again| again != *local)
-                || again.progress != edge.progress
-            {
-                let (name, file, line) = (&fresh.processes[process].name, site.file(), site.line());
-                return Err(hidden_state(&format!(
-                    "{name} computed two results near {file}:{line}"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// The number of different values of the data that has most.
-    pub fn most_values(&self) -> usize {
-        let locals = self.processes.iter().map(|automaton| &automaton.locals);
-        self.values.iter().chain(locals).map(Values::len).max().unwrap_or(0)
-    }
-
-    /// Names the data with the most values, if they are so many that it may be the trouble.
-    pub fn fastest_growing(&self) -> Option<String> {
-        let shared = self.instance.objects.iter().map(|object| &object.name).zip(&self.values);
-        let names = self.instance.processes.iter().map(|process| &process.name);
-        let local = names.zip(self.processes.iter().map(|automaton| &automaton.locals));
-        let (name, values) = shared.chain(local).max_by_key(|(_, values)| values.len())?;
-        (values.len() >= 64).then(|| {
-            format!(
-                "the value of {name} keeps growing, with {} seen",
-                counted(values.len(), "different value")
-            )
-        })
-    }
-}
-
-pub(crate) fn hidden_state(sign: &str) -> Error {
-    let message = format!(
-        "the model cannot be checked, because it has hidden state: from the same start and the \
-         same answers, {sign}. Look for a static, a std lock or atomic, a clock, a random number \
-         or the order of a HashMap"
-    );
-    Error::new(ErrorKind::Misuse, message)
-}
-
-fn intern(values: &mut Values, value: Value) -> Result<u32> {
-    let (index, is_new) = values.insert_full(value);
-    let is_huge = || {
-        index % 256 == 255
-            && format!("{:?}", values[index]).len()
-                > MAX_VALUE_TEXT + format!("{:?}", values[0]).len()
-    };
-    if is_new && (index >= MAX_VALUES || is_huge()) {
-        return Err(Error::new(ErrorKind::Stopped, "the states seem to have no end"));
-    }
-    Ok(index as u32)
 }

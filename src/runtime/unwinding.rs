@@ -1,0 +1,41 @@
+//! Cleans up after a step that was abandoned while a panic was unwinding it.
+//!
+//! std counts a panic on its thread until it is caught, and that one never will be. The thread
+//! would be `panicking` for good, which changes what later code on it does.
+
+/// Ends one panic on this thread, by catching one that began on another.
+#[cfg(unix)]
+#[cold]
+pub(super) fn forget_panic() {
+    use corosensei::{Coroutine, Yielder};
+    use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+    struct SuspendOnDrop<'a>(&'a Yielder<(), ()>);
+    impl Drop for SuspendOnDrop<'_> {
+        fn drop(&mut self) {
+            self.0.suspend(());
+        }
+    }
+
+    struct Traveller(Coroutine<(), (), ()>);
+    // SAFETY: while it is suspended, its stack holds only the guard above and a panic with no
+    // payload, and neither refers to a thread. On Unix an unwinder keeps no state in the thread.
+    unsafe impl Send for Traveller {}
+    impl Traveller {
+        fn go_on(&mut self) {
+            self.0.resume(());
+        }
+    }
+
+    let mut traveller = Traveller(Coroutine::new(|yielder, ()| {
+        let _ = catch_unwind(AssertUnwindSafe(|| {
+            let _halfway = SuspendOnDrop(yielder);
+            resume_unwind(Box::new(()));
+        }));
+    }));
+    std::thread::scope(|scope| drop(scope.spawn(|| traveller.go_on())));
+    traveller.go_on();
+}
+
+#[cfg(not(unix))]
+pub(super) fn forget_panic() {}

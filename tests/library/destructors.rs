@@ -1,0 +1,96 @@
+//! Destructors that use primitives while a panic unwinds.
+
+use crate::{NOTHING, model, violated};
+use riffle::sync::{AtomicU8, Barrier, Mutex, Ordering::SeqCst};
+use riffle::{Explorer, Fairness, Loom, Model, Simulator, Verdict, ensure, sleep};
+use std::thread::panicking;
+use std::time::Duration;
+
+struct OnDrop<F: Fn()>(F);
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+/// Learning ahead makes the true assertion fail, with a count from which nothing can be taken.
+#[test]
+fn a_destructor_is_not_run_on_made_up_values() {
+    let permits = model(
+        || Mutex::new(0u8),
+        |system| {
+            for name in ["Ada", "Ben"] {
+                system.thread(name, |count| {
+                    *count.lock() += 1;
+                    let _permit = OnDrop(|| *count.lock() -= 1);
+                    let now = *count.lock();
+                    assert!(now >= 1);
+                });
+            }
+        },
+    );
+    assert_eq!(violated(Fairness::Weak, &permits), NOTHING);
+}
+
+#[test]
+fn an_abandoned_panic_hides_no_later_one() {
+    let hidden = model(
+        || (Barrier::new(2), Mutex::new(0u8)),
+        |system| {
+            for name in ["Ada", "Ben"] {
+                system.thread(name, |(barrier, count)| {
+                    *count.lock() += 1;
+                    let _leave = OnDrop(|| _ = barrier.wait());
+                    let now = *count.lock();
+                    assert!(now >= 1);
+                });
+            }
+            system.thread("Cy", |_| {
+                (0..8).for_each(|_| sleep(Duration::ZERO));
+                let _must_commit = OnDrop(|| assert!(panicking(), "not committed"));
+            });
+        },
+    );
+    let findings = Explorer::new().learn_ahead_after(0).run(&hidden).unwrap();
+    assert!(findings.counterexample().unwrap().to_string().contains("not committed"));
+}
+
+fn joins_on_drop(expected: u8) -> Model {
+    model(AtomicU8::default, move |system| {
+        let worker = system.thread("worker", |_| sleep(Duration::ZERO));
+        system.thread("main", move |flag| {
+            let _join = OnDrop(|| worker.join());
+            flag.store(1, SeqCst);
+            assert_eq!(flag.load(SeqCst), expected);
+        });
+    })
+}
+
+#[test]
+fn a_guard_that_joins_is_judged_and_leaves_the_thread_as_it_was() {
+    assert_eq!(violated(Fairness::Weak, &joins_on_drop(1)), NOTHING);
+    let fails = joins_on_drop(2);
+    assert_eq!(Simulator::new(1).run(&fails).unwrap().violates(), Some("no-panic"));
+    assert!(!panicking());
+    for findings in [riffle::verify(&fails), Loom::new().run(&fails).unwrap()] {
+        assert_eq!(findings.check("no-panic").unwrap().verdict, Verdict::Violated);
+    }
+    assert!(!panicking());
+}
+
+#[test]
+fn the_first_failure_is_blamed_when_a_destructor_fails_too() {
+    let twice = model(
+        || (),
+        |system| {
+            system.assertion("tidy");
+            system.thread("Ada", |()| {
+                let _check = OnDrop(|| ensure("tidy", false, "untidy"));
+                panic!("first");
+            });
+        },
+    );
+    let findings = riffle::verify(&twice);
+    assert!(crate::story("no-panic", &findings).contains("first"));
+}
