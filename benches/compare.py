@@ -154,11 +154,23 @@ def one_move() -> None:
 
 
 def simulator() -> None:
-    ours = measure(["cargo", "bench", "-q", "--manifest-path", str(ROOT / "Cargo.toml"), "--bench", "simulator"])
+    """The two sides take turns, since the machine's speed drifts."""
+    bench = ["cargo", "bench", "-q", "--manifest-path", str(ROOT / "Cargo.toml"), "--bench", "simulator"]
+    ours = dict.fromkeys(VARIANTS, 0.0)
+    shuttle = dict(ours)
+    for _ in range(7):
+        run = measure(bench)
+        for variant in VARIANTS:
+            theirs = measure(peer("shuttle_quadra", f"{variant} 4 10 10000"))
+            ours[variant] = max(ours[variant], run.number(rf"{variant} per_sec=(\d+)"))
+            shuttle[variant] = max(shuttle[variant], theirs.number(r"exec_per_sec=(\d+)"))
     for variant in VARIANTS:
-        rate = ours.number(rf"{variant} per_sec=(\d+)")
-        shuttle = measure(peer("shuttle_quadra", f"{variant} 4 10 30000")).number(r"exec_per_sec=(\d+)")
-        row(f"simulated matches a second, hand of {variant}", f"{rate:,.0f}", f"shuttle {shuttle:,.0f}", f"{rate / shuttle:.1f} times as many")
+        row(
+            f"simulated matches a second, hand of {variant}",
+            f"{ours[variant]:,.0f}",
+            f"shuttle {shuttle[variant]:,.0f}",
+            f"{ours[variant] / shuttle[variant]:.1f} times as many",
+        )
 
 
 SECTIONS: dict[str, Callable[[], None]] = {

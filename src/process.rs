@@ -1,7 +1,8 @@
 //! What a step can do besides using the primitives.
 
 use crate::random::fresh_seed;
-use crate::runtime::context::{self, Handle, LoopStart, Mode, Read};
+use crate::runtime::context::{self, Handle, Mode, Read};
+use crate::runtime::step::{self, LoopStart};
 use crate::runtime::{Failure, Op, Slot};
 use crate::{Data, Random};
 use std::panic::Location;
@@ -29,7 +30,7 @@ impl<L: Data> Process<L> {
     #[track_caller]
     pub fn join(&self) {
         let process = context::touch(self.handle, Read::Process);
-        context::perform_blocking(Op::Join(process), Location::caller());
+        step::perform_blocking(Op::Join(process), Location::caller());
     }
 
     /// Its local state after its last whole step. Only checks and views may look.
@@ -39,7 +40,7 @@ impl<L: Data> Process<L> {
     #[track_caller]
     pub fn state(&self) -> L {
         if context::in_step() {
-            context::misuse("a step reads a process's local state; share data through a primitive");
+            step::misuse("a step reads a process's local state; share data through a primitive");
         }
         if context::mode() == Mode::Inspecting {
             context::touch(self.handle, Read::Process);
@@ -50,7 +51,7 @@ impl<L: Data> Process<L> {
 
 /// Says that this process did useful work. One that can go on for ever without it starves.
 pub fn progress() {
-    context::add_progress();
+    step::add_progress();
 }
 
 /// A number in `0..count`. The explorer and loom try every one; the other engines draw one.
@@ -61,7 +62,7 @@ pub fn choose(count: usize) -> usize {
     if context::mode() == Mode::Outside {
         return Random::new(fresh_seed()).below(count) as usize;
     }
-    context::perform_blocking(Op::Choose(count), Location::caller()) as usize
+    step::perform_blocking(Op::Choose(count), Location::caller()) as usize
 }
 
 /// Sleeps, in virtual time on the simulator. The explorer and loom know no time, and only yield.
@@ -71,7 +72,7 @@ pub fn sleep(time: Duration) {
         return std::thread::sleep(time);
     }
     let nanos = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
-    context::perform(Op::Sleep { nanos }, Location::caller());
+    step::perform(Op::Sleep { nanos }, Location::caller());
 }
 
 /// Calls `attempt` until it gives a value: a spin loop that the explorer can follow for ever.
@@ -109,7 +110,7 @@ pub(crate) fn go_round(start: &LoopStart) {
 pub fn ensure(property: &'static str, holds: bool, otherwise: &str) {
     if !holds {
         let message = format!("{otherwise} ({})", crate::runtime::source_line(Location::caller()));
-        context::fail(Failure { property: Some(property), message });
+        step::fail(Failure { property: Some(property), message });
     }
 }
 
@@ -124,5 +125,5 @@ macro_rules! note {
 #[doc(hidden)]
 #[inline]
 pub fn add_note(text: std::fmt::Arguments<'_>) {
-    context::add_note(text);
+    step::add_note(text);
 }

@@ -52,7 +52,7 @@ impl Run {
         Ok(Self {
             finished: machine.is_finished(),
             violates: machine.violations()?.first().map(|&property| property.to_owned()),
-            progress: machine.actors.iter().map(|actor| actor.runner.progress).collect(),
+            progress: machine.actors.iter().map(|actor| actor.runner.progress()).collect(),
             outcome: machine.instance.read_outcome()?,
             schedule: Some(schedule),
             ..Self::empty(model, engine, 0)

@@ -81,6 +81,7 @@ impl Setting {
         })
     }
 
+    #[cfg(feature = "cli")]
     pub fn variant(&self) -> Variant {
         self.rules.variant
     }
@@ -94,6 +95,7 @@ impl Setting {
 }
 
 /// The variants that the flag `variant` asks for: both, unless it names one.
+#[cfg(feature = "cli")]
 pub(crate) fn variants(flags: &Flags) -> Result<Vec<Variant>> {
     match flags.get("variant") {
         None => Ok(Variant::BOTH.to_vec()),

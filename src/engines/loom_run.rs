@@ -181,9 +181,9 @@ impl Execution {
         let mut runner = Runner::new(&self.instance, process);
         let guards = self.primitives.iter().map(|_| None).collect();
         let mut own = Own { guards, choices_made: 0, has_paused: false };
-        let (mut answer, mut last_op) = (0, None);
+        let (mut answer, mut changed) = (0, None);
         loop {
-            let steps = runner.steps;
+            let steps = runner.steps();
             let next = runner
                 .advance(answer)
                 .unwrap_or_else(|error| halt(&self.ledger, Halt::Error(error)));
@@ -192,10 +192,8 @@ impl Execution {
             }
             self.require(with_room(|| {
                 let mut watch = self.watch.borrow_mut();
-                // Before the first operation, only the local state can have changed.
-                let op = last_op.unwrap_or(Op::Choose(1));
                 watch
-                    .after(&self.instance, process, op, runner.steps > steps)
+                    .after(&self.instance, process, changed, runner.steps() > steps)
                     .map(|()| watch.broken)
             }));
             self.note_blind_spots();
@@ -203,13 +201,13 @@ impl Execution {
             if self.note(|ledger| ledger.moves.len()) > MAX_MOVES {
                 halt(&self.ledger, Halt::Error(too_long()));
             }
-            if runner.looped && !matches!(op, Op::Wake { .. }) {
+            if runner.looped() && !matches!(op, Op::Wake { .. }) {
                 self.let_others_run();
             }
             answer = self.perform(process, op, &mut own);
             let choice = if matches!(op, Op::Choose(_)) { answer as u32 } else { 0 };
             self.note(|ledger| ledger.moves.push(Move::new(process, choice)));
-            last_op = Some(op);
+            changed = op.changed();
         }
         if let Some((has_ended, ended)) = self.ends.get(process) {
             let mut has_ended = unpoisoned(has_ended.lock());

@@ -5,7 +5,7 @@
 use super::MOST_OPERATIONS;
 use crate::machine::{Machine, Move, Watch};
 use crate::random::Stream;
-use crate::runtime::{Id, Op};
+use crate::runtime::{Id, Next, Op};
 use crate::text::listed;
 use crate::{Error, Model, Random, Result, Run};
 
@@ -64,9 +64,7 @@ impl Simulator {
         let mut machine = Machine::new(model, false)?;
         let mut watch = Watch::new(&machine.instance, |_| self.checks_invariants)?;
         let mut agenda = Agenda {
-            due: vec![NEVER; machine.actors.len()],
-            plans: vec![Plan::Blocked; machine.actors.len()],
-            slowness: self.slowness_of(&machine)?,
+            entries: self.slowness_of(&machine)?.into_iter().map(Entry::blocked).collect(),
             random: Random::for_stream(self.seed, Stream::Schedule),
             now: 0,
         };
@@ -76,11 +74,11 @@ impl Simulator {
         while !must_stop && (schedule.len() as u64) < self.max_operations {
             let Some(step) = agenda.next_move(&machine) else { break };
             let process = step.process as Id;
-            let may_release =
-                !matches!(machine.pending(process), Some(Op::Lock(_) | Op::Atomic { .. }));
-            machine.actors[process].runner.now_nanos = agenda.now;
+            let actor = &machine.actors[process];
+            let may_release = !matches!(actor.next, Next::Op(Op::Lock(_) | Op::Atomic { .. }, _));
+            actor.runner.set_clock(agenda.now);
             must_stop = machine.apply_watched(step, &mut watch)?
-                || machine.actors[process].runner.progress >= self.max_progress;
+                || machine.actors[process].runner.progress() >= self.max_progress;
             schedule.push(step);
             times.push(agenda.now);
             agenda.plan(&machine, process);
@@ -112,91 +110,88 @@ impl Simulator {
 const NEVER: u64 = u64::MAX;
 
 /// The next event of a process.
-#[derive(Clone, Copy, PartialEq)]
-enum Plan {
-    Blocked,
-    Operation {
-        at: u64,
-    },
-    /// It is parked, and wakes by itself with this choice.
-    Alarm {
-        at: u64,
-        choice: u32,
-    },
+struct Entry {
+    /// [`NEVER`] if it is blocked.
+    due: u64,
+    /// It is parked, and the event is that it wakes by itself, with this choice.
+    alarm: Option<u8>,
+    slowness: u32,
+}
+
+impl Entry {
+    fn blocked(slowness: u32) -> Self {
+        Self { due: NEVER, alarm: None, slowness }
+    }
 }
 
 struct Agenda {
     /// The event queue. A process has one event at most, so a scan is faster than a heap.
-    due: Vec<u64>,
-    plans: Vec<Plan>,
-    slowness: Vec<u32>,
+    entries: Vec<Entry>,
     random: Random,
     now: u64,
 }
 
 impl Agenda {
-    fn after_delay(&mut self, process: Id) -> u64 {
-        let delay = LEAST_DELAY_NANOS + u64::from(self.random.below(DELAY_SPREAD_NANOS));
-        self.now.saturating_add(delay * u64::from(self.slowness[process]))
-    }
-
     #[inline(always)]
     fn plan(&mut self, machine: &Machine, process: Id) {
-        let plan = match machine.pending(process) {
-            Some(Op::Wake { deadline_nanos, .. }) if machine.is_parked(process) => {
-                let spurious = (self.random.below(SPURIOUS_ONE_IN) == 0)
-                    .then(|| (self.after_delay(process), Move::SPURIOUS));
-                let timeout =
-                    deadline_nanos.map(|deadline| (deadline.max(self.now), Move::TIMEOUT));
-                spurious
-                    .into_iter()
-                    .chain(timeout)
-                    .min()
-                    .map_or(Plan::Blocked, |(at, choice)| Plan::Alarm { at, choice })
-            }
-            Some(Op::Sleep { nanos }) => {
-                Plan::Operation { at: self.after_delay(process).saturating_add(nanos) }
-            }
-            _ if machine.is_enabled(process) => Plan::Operation { at: self.after_delay(process) },
-            _ => Plan::Blocked,
+        let (entry, now) = (&mut self.entries[process], self.now);
+        let after_delay = |random: &mut Random| {
+            let delay = LEAST_DELAY_NANOS + u64::from(random.below(DELAY_SPREAD_NANOS));
+            now.saturating_add(delay * u64::from(entry.slowness)).min(NEVER - 1)
         };
-        self.plans[process] = plan;
-        self.due[process] = match plan {
-            Plan::Blocked => NEVER,
-            Plan::Operation { at } | Plan::Alarm { at, .. } => at.min(NEVER - 1),
+        (entry.due, entry.alarm) = match machine.actors[process].next {
+            Next::Op(Op::Wake { deadline_nanos, .. }, _) if machine.is_parked(process) => {
+                let spurious = (self.random.below(SPURIOUS_ONE_IN) == 0)
+                    .then(|| (after_delay(&mut self.random), Some(Move::SPURIOUS as u8)));
+                let timeout = deadline_nanos
+                    .map(|at| (at.max(now).min(NEVER - 1), Some(Move::TIMEOUT as u8)));
+                spurious.into_iter().chain(timeout).min().unwrap_or((NEVER, None))
+            }
+            Next::Op(Op::Sleep { nanos }, _) => {
+                (after_delay(&mut self.random).saturating_add(nanos).min(NEVER - 1), None)
+            }
+            _ if machine.is_enabled(process) => (after_delay(&mut self.random), None),
+            _ => (NEVER, None),
         };
     }
 
     /// Plans those who were blocked or parked, and no longer are.
-    #[inline]
+    #[inline(always)]
     fn plan_released(&mut self, machine: &Machine) {
-        for process in 0..self.plans.len() {
-            if !matches!(self.plans[process], Plan::Operation { .. })
+        let is_waiting = |entry: &Entry| (entry.due == NEVER) | entry.alarm.is_some();
+        if let Some(first) = self.entries.iter().position(is_waiting) {
+            self.plan_released_from(machine, first);
+        }
+    }
+
+    fn plan_released_from(&mut self, machine: &Machine, first: Id) {
+        for process in first..self.entries.len() {
+            let Entry { due, alarm, .. } = self.entries[process];
+            if (alarm.is_some() || due == NEVER && machine.is_enabled(process))
                 && !machine.is_parked(process)
-                && (self.plans[process] != Plan::Blocked || machine.is_enabled(process))
             {
                 self.plan(machine, process);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_move(&mut self, machine: &Machine) -> Option<Move> {
         loop {
-            let earlier = |best: (u64, Id), (process, &due): (Id, &u64)| {
-                std::hint::select_unpredictable(due < best.0, (due, process), best)
+            let earlier = |best: (u64, Id), (process, entry): (Id, &Entry)| {
+                std::hint::select_unpredictable(entry.due < best.0, (entry.due, process), best)
             };
-            let (due, process) = self.due.iter().enumerate().fold((NEVER, 0), earlier);
-            let step = match self.plans[process] {
-                Plan::Blocked => return None,
+            let (due, process) = self.entries.iter().enumerate().fold((NEVER, 0), earlier);
+            let step = match self.entries[process].alarm {
+                _ if due == NEVER => return None,
                 // A spurious wake-up never rescues a deadlock.
-                Plan::Alarm { .. } if machine.is_deadlocked() => return None,
-                Plan::Alarm { choice, .. } => Move::new(process, choice),
-                Plan::Operation { .. } if machine.is_enabled(process) => {
+                Some(_) if machine.is_deadlocked() => return None,
+                Some(choice) => Move::new(process, choice.into()),
+                None if machine.is_enabled(process) => {
                     machine.pick_move(process, |count| self.random.below(count))
                 }
-                Plan::Operation { .. } => {
-                    (self.plans[process], self.due[process]) = (Plan::Blocked, NEVER);
+                None => {
+                    self.entries[process].due = NEVER;
                     continue;
                 }
             };

@@ -146,7 +146,7 @@ impl Threads {
                 let _ = outbox.send(Farewell {
                     process,
                     ending,
-                    progress: runner.progress,
+                    progress: runner.progress(),
                     at: Instant::now(),
                 });
             });
@@ -165,15 +165,15 @@ impl Threads {
         process: Id,
         mut random: Random,
     ) -> Result<Option<Next>> {
-        let (mut answer, mut next) = (0, Next::Done);
+        let mut answer = 0;
         while !stage.is_stopping()
-            && runner.progress < self.max_progress
+            && runner.progress() < self.max_progress
             && stage.operations() < self.max_operations
         {
             if self.watched {
-                runner.now_nanos = stage.now_nanos();
+                runner.set_clock(stage.now_nanos());
             }
-            match runner.advance_in_step(answer, &mut next)?.then(|| next.clone()) {
+            match runner.advance_in_step(answer)? {
                 None => {}
                 Some(Next::Op(op, _)) => match stage.perform(process, op, &mut random) {
                     Some(given) => answer = given,

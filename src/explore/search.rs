@@ -292,10 +292,9 @@ impl Reader<'_> {
         for index in indices {
             let state = &self.store.state(Address { shard: chunk.shard, index })[..words];
             successors.clear();
-            let mut can_move = false;
-            let mut is_known =
-                self.tables.expand(state, &mut successors, |_, hop, _| can_move |= !hop.spurious);
-            let mut is_notable = !can_move;
+            let spurious = self.tables.expand_quietly(state, &mut successors);
+            let can_move = successors.len() > spurious.unwrap_or(0) * words;
+            let (mut is_known, mut is_notable) = (spurious.is_some(), !can_move);
             if can_move || !self.tables.has_failed(state) {
                 for &(condition, notable) in self.watched {
                     let value = self.conditions.value(condition, self.tables, state);
@@ -310,9 +309,9 @@ impl Reader<'_> {
             if is_notable {
                 chunk.notable.push(index);
             }
+            chunk.transitions += (successors.len() / words) as u64;
             for successor in successors.chunks_exact(words) {
                 chunk.successors[shard_of(hash(successor))].extend_from_slice(successor);
-                chunk.transitions += 1;
             }
         }
     }

@@ -10,7 +10,9 @@ use memmap2::MmapMut;
 pub(super) const SHARDS: usize = 16;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// How far ahead a probe is prefetched.
-const AHEAD: usize = 12;
+const AHEAD: usize = 32;
+/// A probe starts at a multiple of this, so that its first slots can be compared all at once.
+const GROUP: usize = 8;
 
 #[inline(always)]
 pub(super) fn hash(state: &[u64]) -> u64 {
@@ -84,7 +86,7 @@ pub(super) struct Shard {
 
 #[inline(always)]
 fn first_slot(slots: &[u32], hash: u64) -> usize {
-    (hash >> 28) as usize & (slots.len() - 1)
+    (hash >> 28) as usize & (slots.len() - GROUP)
 }
 
 #[inline(always)]
@@ -99,7 +101,7 @@ fn probe(slots: &[u32], states: &[u64], state: &[u64], hash: u64) -> Result<usiz
     let mut slot = first_slot(slots, hash);
     while slots[slot] != 0 {
         let number = (slots[slot] ^ tag) as usize;
-        if number <= mask && states[(number - 1) * state.len()..][..state.len()].iter().eq(state) {
+        if number <= mask && is_at(states, number - 1, state) {
             return Ok(number - 1);
         }
         slot = (slot + 1) & mask;
@@ -107,11 +109,21 @@ fn probe(slots: &[u32], states: &[u64], state: &[u64], hash: u64) -> Result<usiz
     Err(slot)
 }
 
+/// The likely index of the state with `hash`, found without a branch, and prefetched.
 #[inline(always)]
-fn prefetch_state(slots: &[u32], states: &[u64], hash: u64, words: usize) {
-    let number = (slots[first_slot(slots, hash)] ^ tag(slots, hash)) as usize;
-    let index = if number < slots.len() { number.wrapping_sub(1) } else { 0 };
-    prefetch(states, index.wrapping_mul(words));
+fn guess(slots: &[u32], states: &[u64], hash: u64, words: usize) -> usize {
+    let (mask, tag) = (slots.len() as u32 - 1, tag(slots, hash));
+    let group = &slots[first_slot(slots, hash)..][..GROUP];
+    let number = |&slot: &u32| if slot & !mask == tag { slot & mask } else { 0 };
+    let index = group.iter().map(number).fold(0, |all, it| all | it).saturating_sub(1) as usize;
+    prefetch(states, index * words);
+    index
+}
+
+#[inline(always)]
+fn is_at(states: &[u64], index: usize, state: &[u64]) -> bool {
+    let stored = states.get(index * state.len()..(index + 1) * state.len());
+    stored.is_some_and(|stored| stored.iter().eq(state))
 }
 
 impl Shard {
@@ -158,22 +170,32 @@ impl Shard {
             self.grow(self.count + count, words);
         }
         let slots = self.slots.get_mut();
-        let state = |index: usize| &batch[index * words..][..words];
-        for index in 0..count.min(2 * AHEAD) {
-            prefetch(slots, first_slot(slots, hash(state(index))));
-        }
-        for index in 0..count {
-            if index + 2 * AHEAD < count {
-                prefetch(slots, first_slot(slots, hash(state(index + 2 * AHEAD))));
+        // Each pass over a block lets the cache misses of the next one overlap.
+        let mut blocks = batch.chunks(AHEAD * words).peekable();
+        let (mut hashes, mut guesses) = ([0; AHEAD], [0; AHEAD]);
+        let mut hash_block = |slots: &[u32], block: Option<&&[u64]>| {
+            let states = block.map_or(&[][..], |block| block).chunks_exact(words);
+            for (state, state_hash) in states.zip(&mut hashes) {
+                *state_hash = hash(state);
+                prefetch(slots, first_slot(slots, *state_hash));
             }
-            if index + AHEAD < count {
-                prefetch_state(slots, &self.states, hash(state(index + AHEAD)), words);
+            hashes
+        };
+        let mut coming = hash_block(slots, blocks.peek());
+        while let Some(block) = blocks.next() {
+            let hashes = coming;
+            for (index, &hash) in guesses.iter_mut().zip(&hashes[..block.len() / words]) {
+                *index = guess(slots, &self.states, hash, words);
             }
-            let hash = hash(state(index));
-            if let Err(slot) = probe(slots, &self.states, state(index), hash) {
-                self.states.extend_from_slice(state(index));
-                self.count += 1;
-                slots[slot] = tag(slots, hash) | self.count as u32;
+            coming = hash_block(slots, blocks.peek());
+            for ((state, &hash), &index) in block.chunks_exact(words).zip(&hashes).zip(&guesses) {
+                if !is_at(&self.states, index, state)
+                    && let Err(slot) = probe(slots, &self.states, state, hash)
+                {
+                    self.states.extend_from_slice(state);
+                    self.count += 1;
+                    slots[slot] = tag(slots, hash) | self.count as u32;
+                }
             }
         }
     }
@@ -195,7 +217,7 @@ impl Store {
     /// A store whose level 0 is the first state.
     pub fn new(words: usize) -> Self {
         let shard =
-            |_| Shard { states: Vec::new(), count: 0, slots: Zeroed::new(4), levels: vec![0] };
+            |_| Shard { states: Vec::new(), count: 0, slots: Zeroed::new(GROUP), levels: vec![0] };
         let mut store = Self { shards: (0..SHARDS).map(shard).collect(), words };
         let first = vec![0; words];
         store.shards[shard_of(hash(&first))].insert(&first, words);
@@ -256,11 +278,13 @@ impl Store {
         located().for_each(|(_, hash, shard)| {
             prefetch(shard.slots.get(), first_slot(shard.slots.get(), hash))
         });
-        located().for_each(|(_, hash, shard)| {
-            prefetch_state(shard.slots.get(), &shard.states, hash, words)
-        });
-        for (state, hash, shard) in located() {
-            let index = probe(shard.slots.get(), &shard.states, state, hash).ok();
+        let mut guesses = [0; AHEAD];
+        for ((_, hash, shard), index) in located().zip(&mut guesses) {
+            *index = guess(shard.slots.get(), &shard.states, hash, words);
+        }
+        for (place, (state, hash, shard)) in located().enumerate() {
+            let index = guesses.get(place).copied().filter(|&it| is_at(&shard.states, it, state));
+            let index = index.or_else(|| probe(shard.slots.get(), &shard.states, state, hash).ok());
             each(index.map(|index| Address { shard: shard_of(hash) as u32, index: index as u32 }));
         }
     }

@@ -78,6 +78,8 @@ pub(super) struct Hop {
     own_change: u32,
     watched_change: u32,
     is_last: bool,
+    /// It is alone in its entry, notifies nobody and is not spurious, or stands for [`BLOCKED`].
+    is_plain: bool,
     notifies: bool,
     /// The hops of this entry may be taken before, and instead of, those of all other processes.
     goes_first: bool,
@@ -88,6 +90,16 @@ pub(super) struct Hop {
 }
 
 impl Hop {
+    /// Appends `state`, changed by this hop, to `out`.
+    #[inline(always)]
+    fn push(&self, own: Field, watched: Field, state: &[u64], out: &mut Vec<u64>) {
+        let start = out.len();
+        out.extend_from_slice(state);
+        let target = &mut out[start..][..state.len()];
+        own.flip(target, self.own_change);
+        watched.flip(target, self.watched_change);
+    }
+
     /// The moves that make this hop, given whom each of its `notify_one` woke.
     pub fn moves(&self, process: Id, woken: &[u32]) -> Vec<Move> {
         let mut woken = woken.iter().copied();
@@ -156,7 +168,7 @@ impl Tables {
             has_shortcuts: settled.iter().flatten().any(|&is_settled| is_settled),
             settled,
             rows: Rows::default(),
-            hops: vec![Hop::default(), Hop::default()],
+            hops: vec![Hop::default(), Hop { is_plain: true, ..Hop::default() }],
             merged: Default::default(),
         };
         for process in 0..tables.lanes.len() {
@@ -231,7 +243,8 @@ impl Tables {
             let goes_first = self.goes_first(plan, process, state, &routes);
             for (index, route) in routes.into_iter().enumerate() {
                 let hop = self.compile(process, state, route);
-                self.hops.push(Hop { is_last: index + 1 == count, goes_first, ..hop });
+                let (is_last, is_plain) = (index + 1 == count, count == 1 && !hop.notifies && !hop.spurious);
+                self.hops.push(Hop { is_last, is_plain, goes_first, ..hop });
             }
         }
         let still_fits = |(object, field): (Id, &Field)| field.fits(field_values(automata, object));
@@ -295,6 +308,7 @@ impl Tables {
             own_change: lane.field.of(state) ^ lane.class(route.to),
             watched_change: lane.place(state).watches.of(state) ^ route.watched,
             is_last: true,
+            is_plain: false,
             goes_first: false,
             notifies: route.cues.iter().any(|cue| notified(cue).is_some()),
             progress: route.progress,
@@ -336,6 +350,24 @@ impl Tables {
         &self,
         state: &[u64],
         out: &mut Vec<u64>,
+        each: impl FnMut(Id, &Hop, &[u32]),
+    ) -> bool {
+        self.expand_telling::<true>(state, out, each)
+    }
+
+    /// A quicker [`expand`](Self::expand), which only counts the spurious wake-ups.
+    #[inline(always)]
+    pub fn expand_quietly(&self, state: &[u64], out: &mut Vec<u64>) -> Option<usize> {
+        let mut spurious = 0;
+        let count = |_, hop: &Hop, _: &[u32]| spurious += usize::from(hop.spurious);
+        self.expand_telling::<false>(state, out, count).then_some(spurious)
+    }
+
+    #[inline(always)]
+    fn expand_telling<const PLAIN_HOPS: bool>(
+        &self,
+        state: &[u64],
+        out: &mut Vec<u64>,
         mut each: impl FnMut(Id, &Hop, &[u32]),
     ) -> bool {
         if self.has_failed(state) {
@@ -345,18 +377,20 @@ impl Tables {
         for (process, lane) in movers.clone().zip(&self.lanes[movers]) {
             let place = lane.place(state);
             let entry = self.rows.get(place.row, place.watches.of(state));
-            if entry <= BLOCKED {
-                if entry == UNKNOWN {
-                    return false;
+            let first = &self.hops[entry as usize];
+            if first.is_plain {
+                // Who is blocked cannot be predicted, so taking a successor back beats a branch.
+                first.push(lane.field, place.watches, state, out);
+                out.truncate(out.len() - state.len() * usize::from(entry == BLOCKED));
+                if PLAIN_HOPS && entry != BLOCKED {
+                    each(process, first, &[]);
                 }
                 continue;
+            } else if entry == UNKNOWN {
+                return false;
             }
             for hop in &self.hops[entry as usize..] {
-                let start = out.len();
-                out.extend_from_slice(state);
-                let target = &mut out[start..][..state.len()];
-                lane.field.flip(target, hop.own_change);
-                place.watches.flip(target, hop.watched_change);
+                hop.push(lane.field, place.watches, state, out);
                 if hop.notifies {
                     self.notify(process, &hop.cues, out, &mut Vec::new(), &mut |woken| {
                         each(process, hop, woken)

@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, Fairness, Model, Result, Trace};
 use rustc_hash::FxHashMap;
 
 const MOST_LAPS: usize = 10_000;
+/// A loop around a bare wait may count its rounds, so a cycle through one is run for this long.
+const MOVES_ROUND_A_FOLD: usize = 30_000;
 
 impl Search<'_> {
     /// The moves of a transition that passes `wanted`, if there is one between these states.
@@ -84,6 +86,11 @@ impl Search<'_> {
             here = next;
         }
         let stem = self.schedule_to(lasso.entry);
+        if self.automata.folded_bare_wait {
+            let mut machine = Machine::new(model, false)?;
+            let mut moves = stem.iter().chain(lap.iter().cycle().take(MOVES_ROUND_A_FOLD));
+            moves.try_for_each(|&step| go_round(&mut machine, step))?;
+        }
         let tell = |stem: Vec<Move>| {
             let (laps_before, laps) = laps_until_repeat(model, &stem, &lap)?;
             let start = stem.len() + laps_before * lap.len();
@@ -98,16 +105,22 @@ impl Search<'_> {
     }
 }
 
+fn no_cycle() -> Error {
+    Error::new(ErrorKind::Mismatch, "the code does not go round the cycle")
+}
+
+fn go_round(machine: &mut Machine, step: Move) -> Result<()> {
+    if machine.allows(step) { machine.apply(step).map(drop) } else { Err(no_cycle()) }
+}
+
 /// Merged positions behave alike but may differ in local state, so one lap of the search can be
 /// part of a longer cycle of the code. Gives the laps before that cycle, and in it.
 fn laps_until_repeat(model: &Model, stem: &[Move], lap: &[Move]) -> Result<(usize, usize)> {
-    let no_cycle = || Error::new(ErrorKind::Mismatch, "the code does not go round the cycle");
     let mut machine = Machine::new(model, false)?;
     let mut seen = FxHashMap::default();
     for laps in 0..MOST_LAPS {
         for &step in if laps == 0 { stem } else { lap } {
-            machine.allows(step).then_some(()).ok_or_else(no_cycle)?;
-            machine.apply(step)?;
+            go_round(&mut machine, step)?;
         }
         if let Some(first) = seen.insert(machine.snapshot(), laps) {
             return Ok((first, laps - first));

@@ -78,7 +78,7 @@ impl Lap {
         let conditions = machine.instance.conditions.iter();
         Self {
             start: machine.snapshot(),
-            progress_before: machine.actors.iter().map(|actor| actor.runner.progress).collect(),
+            progress_before: machine.actors.iter().map(|actor| actor.runner.progress()).collect(),
             moved: nobody.clone(),
             was_enabled: nobody.clone(),
             was_disabled: nobody,
@@ -104,7 +104,7 @@ impl Lap {
     pub fn starved(&self, machine: &Machine) -> Vec<Id> {
         let starves = |&process: &Id| {
             let made_none =
-                machine.actors[process].runner.progress == self.progress_before[process];
+                machine.actors[process].runner.progress() == self.progress_before[process];
             made_none && !machine.is_done(process)
         };
         (0..machine.actors.len()).filter(starves).collect()

@@ -63,7 +63,7 @@ impl Machine {
         instance.validate(MAX_PROCESSES, "the simulator")?;
         let start = |process| {
             let mut runner = Runner::new(&instance, process);
-            runner.notes = with_notes.then(Vec::new);
+            runner.keep_notes(with_notes);
             Ok(Actor { next: runner.advance(0)?, runner, phase: Phase::Ready })
         };
         let actors = (0..instance.processes.len()).map(start).collect::<Result<Vec<_>>>()?;
@@ -99,13 +99,15 @@ impl Machine {
     /// Whether the process can move, other than by waking spuriously.
     #[inline(always)]
     pub fn is_enabled(&self, process: Id) -> bool {
-        match self.pending(process) {
-            Some(Op::Wake { deadline_nanos, .. }) if self.is_parked(process) => {
+        let actor = &self.actors[process];
+        let Next::Op(op, _) = &actor.next else { return false };
+        match *op {
+            Op::Wake { deadline_nanos, .. } if actor.phase == Phase::Parked => {
                 deadline_nanos.is_some()
             }
-            Some(Op::Lock(mutex) | Op::Wake { mutex, .. }) => self.holders[mutex].is_none(),
-            Some(Op::Join(other)) => self.is_done(other),
-            other => other.is_some(),
+            Op::Lock(mutex) | Op::Wake { mutex, .. } => self.holders[mutex].is_none(),
+            Op::Join(other) => self.is_done(other),
+            _ => true,
         }
     }
 
@@ -139,10 +141,10 @@ impl Machine {
     /// The move of an enabled process, with `pick(n)` taking one of its `n` options.
     #[inline]
     pub fn pick_move(&self, process: Id, pick: impl FnOnce(u32) -> u32) -> Move {
-        let choice = match self.pending(process) {
+        let choice = match self.actors[process].next {
             _ if self.is_parked(process) => Move::TIMEOUT,
-            Some(Op::Choose(count)) => pick(count),
-            Some(Op::NotifyOne(condvar)) => match self.waiters(condvar).count() as u32 {
+            Next::Op(Op::Choose(count), _) => pick(count),
+            Next::Op(Op::NotifyOne(condvar), _) => match self.waiters(condvar).count() as u32 {
                 0 => 0,
                 count => self.waiters(condvar).nth(pick(count) as usize).unwrap_or(0) as u32,
             },
@@ -160,10 +162,8 @@ impl Machine {
             self.actors[process].phase = if timed_out { Phase::TimedOut } else { Phase::Ready };
             return Ok(0);
         }
-        let op = self.pending(process).expect("the move is allowed");
-        let answer = self.perform(op, process, step.choice);
+        let answer = self.perform(process, step.choice);
         let actor = &mut self.actors[process];
-        actor.phase = if matches!(op, Op::Wait { .. }) { Phase::Parked } else { Phase::Ready };
         actor.runner.advance_into(answer, &mut actor.next)?;
         if matches!(actor.next, Next::Failed(_)) {
             self.failed = Some(process);
@@ -175,37 +175,40 @@ impl Machine {
     #[inline(always)]
     pub fn apply_watched(&mut self, step: Move, watch: &mut Watch) -> Result<bool> {
         let process = step.process as Id;
-        let (op, steps) = (self.pending(process), self.actors[process].runner.steps);
+        let before = (!watch.is_idle()).then(|| {
+            (self.pending(process).and_then(Op::changed), self.actors[process].runner.steps())
+        });
         self.apply(step)?;
-        if let (Some(op), None, false) = (op, self.failed, watch.is_idle()) {
-            watch.after(&self.instance, process, op, self.actors[process].runner.steps > steps)?;
+        if let (Some((changed, steps)), None) = (before, self.failed) {
+            let stepped = self.actors[process].runner.steps() > steps;
+            watch.after(&self.instance, process, changed, stepped)?;
         }
         Ok(self.failed.is_some() || watch.broken.is_some())
     }
 
     #[inline(always)]
-    fn perform(&mut self, op: Op, process: Id, choice: u32) -> u64 {
-        match op {
-            Op::TryLock(mutex) if self.holders[mutex].is_some() => return 0,
-            Op::Lock(mutex) | Op::TryLock(mutex) | Op::Wake { mutex, .. } => {
+    fn perform(&mut self, process: Id, choice: u32) -> u64 {
+        let Actor { next: Next::Op(op, _), phase, .. } = &mut self.actors[process] else {
+            unreachable!("the move is allowed")
+        };
+        match *op {
+            Op::Lock(mutex) => self.holders[mutex] = Some(process),
+            Op::TryLock(mutex) if self.holders[mutex].is_some() => {}
+            Op::TryLock(mutex) => {
                 self.holders[mutex] = Some(process);
-                let timed_out = self.actors[process].phase == Phase::TimedOut;
-                return u64::from(timed_out || op == Op::TryLock(mutex));
+                return 1;
             }
-            Op::Unlock(mutex) | Op::Wait { mutex, .. } => {
-                self.instance.objects[mutex].commit();
-                self.holders[mutex] = None;
+            Op::Wake { mutex, .. } => {
+                self.holders[mutex] = Some(process);
+                return u64::from(std::mem::replace(phase, Phase::Ready) == Phase::TimedOut);
             }
-            Op::NotifyOne(condvar) | Op::NotifyAll(condvar) => {
-                for (waiter, actor) in self.actors.iter_mut().enumerate() {
-                    if actor.phase == Phase::Parked
-                        && matches!(actor.next, Next::Op(wake, _) if wake.object() == Some(condvar))
-                        && (op == Op::NotifyAll(condvar) || waiter == choice as Id)
-                    {
-                        actor.phase = Phase::Ready;
-                    }
-                }
+            Op::Unlock(mutex) => self.release(mutex),
+            Op::Wait { mutex, .. } => {
+                *phase = Phase::Parked;
+                self.release(mutex);
             }
+            Op::NotifyOne(condvar) => self.wake(condvar, Some(choice as Id)),
+            Op::NotifyAll(condvar) => self.wake(condvar, None),
             Op::Atomic { atomic, action, .. } => {
                 return self.instance.objects[atomic].word().apply(action);
             }
@@ -213,5 +216,23 @@ impl Machine {
             Op::Join(_) | Op::Sleep { .. } => {}
         }
         0
+    }
+
+    #[inline(always)]
+    fn release(&mut self, mutex: Id) {
+        self.instance.objects[mutex].commit();
+        self.holders[mutex] = None;
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, condvar: Id, only: Option<Id>) {
+        for (waiter, actor) in self.actors.iter_mut().enumerate() {
+            if actor.phase == Phase::Parked
+                && matches!(actor.next, Next::Op(Op::Wake { condvar: on, .. }, _) if on == condvar)
+                && only.is_none_or(|only| only == waiter)
+            {
+                actor.phase = Phase::Ready;
+            }
+        }
     }
 }

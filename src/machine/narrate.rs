@@ -8,7 +8,6 @@ use crate::verdict::NO_STARVATION;
 use crate::{Error, ErrorKind, Fairness, Model, Result, Trace};
 
 /// A cycle is run this often, in case a loop counts its rounds where no snapshot can see it.
-/// A loop around a bare wait often does, so it gets all the moves.
 const CONFIRMING_LAPS: usize = 100;
 const CONFIRMING_MOVES: usize = 200_000;
 
@@ -37,7 +36,6 @@ pub(crate) struct Narrator {
     claim: Claim,
     events: Vec<Event>,
     lap: Option<(Lap, Vec<Move>)>,
-    lap_has_bare_wait: bool,
 }
 
 fn mismatch(message: String) -> Error {
@@ -47,13 +45,7 @@ fn mismatch(message: String) -> Error {
 impl Narrator {
     pub fn new(model: &Model, claim: &Claim) -> Result<Self> {
         let machine = Machine::new(model, true)?;
-        Ok(Self {
-            machine,
-            claim: claim.clone(),
-            events: Vec::new(),
-            lap: None,
-            lap_has_bare_wait: false,
-        })
+        Ok(Self { machine, claim: claim.clone(), events: Vec::new(), lap: None })
     }
 
     /// Makes one move, and gives its event.
@@ -68,8 +60,6 @@ impl Narrator {
         if let Some((lap, moves)) = &mut self.lap {
             lap.observe(&self.machine, step)?;
             moves.push(step);
-            let op = self.machine.pending(step.process as Id);
-            self.lap_has_bare_wait |= matches!(op, Some(Op::Wake { bare: true, .. }));
         }
         let event = self.machine.apply_and_tell(step)?;
         self.events.push(event);
@@ -111,9 +101,8 @@ impl Narrator {
             };
             explanation.push(format!("{} {how}", machine.name(process)));
         }
-        let most_laps = if self.lap_has_bare_wait { usize::MAX } else { CONFIRMING_LAPS };
-        let laps = most_laps.min(CONFIRMING_MOVES / moves.len()).max(1);
-        machine.actors.iter_mut().for_each(|actor| actor.runner.notes = None);
+        let laps = CONFIRMING_LAPS.min(CONFIRMING_MOVES / moves.len()).max(1);
+        machine.actors.iter().for_each(|actor| actor.runner.keep_notes(false));
         for _ in 0..laps {
             let mut again = Lap::start(machine);
             for &step in &moves {
@@ -219,12 +208,7 @@ impl Machine {
             op: op_name.to_owned(),
             object,
             choice: has_choice.then_some(step.choice),
-            says: self.actors[process]
-                .runner
-                .notes
-                .as_mut()
-                .map(std::mem::take)
-                .unwrap_or_default(),
+            says: self.actors[process].runner.take_notes(),
             text,
             source: crate::runtime::source_line(site),
             nanos: None,

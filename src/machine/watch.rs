@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::model::{Instance, Rule};
+use crate::runtime::Id;
 use crate::runtime::context::Read;
-use crate::runtime::{Action, Id, Op};
 
 pub(crate) struct Watch {
     /// The index of each invariant, and what it read last time.
@@ -34,13 +34,15 @@ impl Watch {
         &self.reads
     }
 
-    /// Checks the state after `process` did `op`, and ended a step if `stepped`.
+    /// Checks the state after `process` has `written` a primitive, and ended a step if `stepped`.
     #[inline]
-    pub fn after(&mut self, instance: &Instance, process: Id, op: Op, stepped: bool) -> Result<()> {
-        let written = match op {
-            Op::Atomic { action: Action::Load, .. } => None,
-            _ => op.written(),
-        };
+    pub fn after(
+        &mut self,
+        instance: &Instance,
+        process: Id,
+        written: Option<Id>,
+        stepped: bool,
+    ) -> Result<()> {
         if written.is_none() && !stepped {
             return Ok(());
         }

@@ -120,6 +120,11 @@ impl Recipe {
         &self.name
     }
 
+    /// What the model is, in a line.
+    pub fn about(&self) -> &str {
+        &self.about
+    }
+
     /// Makes the model for `given`, with defaults for the flags left out.
     pub fn model(&self, given: &Flags) -> Result<Model> {
         self.validate(given)?;

@@ -53,7 +53,7 @@ impl<S: Send + Sync + 'static> System<S> {
         let step = Arc::new(move || {
             let mut local = slot.read();
             let next = step(&shared, &mut local);
-            if context::is_step_silent() && local != slot.read() {
+            if crate::runtime::step::is_silent() && local != slot.read() {
                 skips.store(true, Relaxed);
             }
             slot.write(local);

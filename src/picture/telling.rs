@@ -22,7 +22,7 @@ pub(super) fn machine_after(model: &Model, schedule: &[Move]) -> Result<Machine>
     for &step in schedule {
         machine.apply(step)?;
     }
-    machine.actors.iter_mut().for_each(|actor| actor.runner.notes = Some(Vec::new()));
+    machine.actors.iter().for_each(|actor| actor.runner.keep_notes(true));
     Ok(machine)
 }
 

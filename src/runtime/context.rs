@@ -1,13 +1,14 @@
 //! What the current thread is doing for riffle. The primitives look here to find their engine.
 
-use super::{Failure, Id, Op, Site, panics};
+use super::step::{Frame, Pause, misuse};
+use super::{Id, panics};
 use crate::model::Object;
-use corosensei::Yielder;
+use corosensei::{Coroutine, CoroutineResult};
 use std::cell::{Cell, RefCell};
-use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From `Running` on, a plain std primitive would hide something from an engine.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mode {
     Outside,
     /// In a step on a real thread, with primitives that are plain std ones.
@@ -17,14 +18,6 @@ pub(crate) enum Mode {
     Running,
     /// In an invariant or another check, which reads the data without locking.
     Inspecting,
-}
-
-/// Why a step gave control back.
-pub(super) enum Pause {
-    Op(Op, Site),
-    Ended(crate::Step),
-    Failed(Box<Failure>),
-    Misuse(String),
 }
 
 /// Something that a check read.
@@ -41,35 +34,10 @@ pub(crate) struct Handle {
     pub id: Id,
 }
 
-/// The running step. Its runner fills this in before each resume, and reads it afterwards.
-pub(super) struct Frame {
-    pub yielder: Cell<*const Yielder<u64, Pause>>,
-    pub depth: Cell<u32>,
-    pub loop_back: Cell<Option<u32>>,
-    pub progress: Cell<u32>,
-    pub now_nanos: Cell<u64>,
-    pub wants_notes: Cell<bool>,
-    pub was_panicking: Cell<bool>,
-    /// An unlock was skipped while unwinding, so the step cannot go on.
-    pub unwound: Cell<bool>,
-}
-
 thread_local! {
     static MODE: Cell<Mode> = const { Cell::new(Mode::Outside) };
     static INSTANCE: Cell<u64> = const { Cell::new(0) };
-    pub(super) static FRAME: Frame = const {
-        Frame {
-            yielder: Cell::new(std::ptr::null()),
-            depth: Cell::new(0),
-            loop_back: Cell::new(None),
-            progress: Cell::new(0),
-            now_nanos: Cell::new(0),
-            wants_notes: Cell::new(false),
-            was_panicking: Cell::new(false),
-            unwound: Cell::new(false),
-        }
-    };
-    pub(super) static NOTES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    static FRAME: Cell<*const Frame> = const { Cell::new(std::ptr::null()) };
     static OBJECTS: RefCell<Vec<Object>> = const { RefCell::new(Vec::new()) };
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
 }
@@ -79,22 +47,22 @@ pub(crate) fn mode() -> Mode {
     MODE.get()
 }
 
-/// Whether a plain std primitive may be used here without hiding anything from an engine.
+/// Whether a plain std primitive may be used here.
 #[inline]
 pub(crate) fn is_plain() -> bool {
-    matches!(mode(), Mode::Outside | Mode::Unwatched | Mode::Building)
+    mode() < Mode::Running
 }
 
 pub(crate) fn in_step() -> bool {
     matches!(mode(), Mode::Running | Mode::Unwatched)
 }
 
-/// Restores the mode when dropped.
-pub(super) struct Entered(Mode, u64);
+/// Restores the context when dropped.
+struct Entered(Mode, u64, *const Frame);
 
 #[inline]
-pub(super) fn enter(mode: Mode, instance: u64) -> Entered {
-    Entered(MODE.replace(mode), INSTANCE.replace(instance))
+fn enter(mode: Mode, instance: u64, frame: *const Frame) -> Entered {
+    Entered(MODE.replace(mode), INSTANCE.replace(instance), FRAME.replace(frame))
 }
 
 impl Drop for Entered {
@@ -102,7 +70,29 @@ impl Drop for Entered {
     fn drop(&mut self) {
         MODE.set(self.0);
         INSTANCE.set(self.1);
+        FRAME.set(self.2);
     }
+}
+
+/// Resumes the coroutine of a process, which must always be given the same `frame`.
+#[inline(always)]
+pub(super) fn resume(
+    mode: Mode,
+    instance: u64,
+    frame: &Frame,
+    coroutine: &mut Coroutine<u64, Pause, Pause>,
+    answer: u64,
+) -> CoroutineResult<Pause, Pause> {
+    let _running = enter(mode, instance, frame);
+    coroutine.resume(answer)
+}
+
+/// `None` unless the caller is a step.
+#[inline(always)]
+pub(super) fn with_frame<T>(code: impl FnOnce(&Frame) -> T) -> Option<T> {
+    // SAFETY: the pointer is null except in `resume`, which borrows the frame. If `code` suspends
+    // the coroutine, it goes on only inside another `resume`, with the same frame.
+    Some(code(unsafe { FRAME.get().as_ref() }?))
 }
 
 pub(crate) fn instance() -> u64 {
@@ -113,7 +103,7 @@ pub(crate) fn instance() -> u64 {
 pub(crate) fn build<T>(set_up: impl FnOnce() -> T) -> (T, u64, Vec<Object>) {
     static INSTANCES: AtomicU64 = AtomicU64::new(1);
     let instance = INSTANCES.fetch_add(1, Relaxed);
-    let _building = enter(Mode::Building, instance);
+    let _building = enter(Mode::Building, instance, std::ptr::null());
     let outer = OBJECTS.replace(Vec::with_capacity(16));
     let built = set_up();
     (built, instance, OBJECTS.replace(outer))
@@ -140,7 +130,7 @@ pub(crate) fn inspect<T>(
     instance: u64,
     check: impl FnOnce() -> T,
 ) -> (Result<T, String>, Vec<Read>) {
-    let _inspecting = enter(Mode::Inspecting, instance);
+    let _inspecting = enter(Mode::Inspecting, instance, std::ptr::null());
     (panics::quietly(check), READS.take())
 }
 
@@ -165,122 +155,4 @@ pub(crate) fn touch(handle: Handle, read: fn(Id) -> Read) -> Id {
         READS.with_borrow_mut(|reads| reads.push(read(handle.id)));
     }
     handle.id
-}
-
-/// Hands `op` to the engine. `None` means that there is none to ask: the caller is a check, the
-/// set-up, or a guard dropped by a panic, and works on the data directly.
-#[inline(always)]
-pub(crate) fn perform(op: Op, site: Site) -> Option<u64> {
-    if !in_step() {
-        return None;
-    }
-    if is_unwinding() {
-        FRAME.with(|frame| frame.unwound.set(true));
-        // Any other operation stops the step: a destructor must not go on with a made-up answer.
-        if matches!(op, Op::Unlock(_)) {
-            return None;
-        }
-    }
-    if FRAME.with(|frame| frame.unwound.get()) {
-        stop(Pause::Failed(panics::last_failure()));
-    }
-    Some(suspend(Pause::Op(op, site)))
-}
-
-/// Like [`perform`], for an operation that needs another process.
-#[track_caller]
-pub(crate) fn perform_blocking(op: Op, site: Site) -> u64 {
-    match perform(op, site) {
-        Some(answer) => answer,
-        None => misuse(&format!("only a process can {}", op.name())),
-    }
-}
-
-/// Whether a panic of the running step is under way.
-#[inline(always)]
-pub(super) fn is_unwinding() -> bool {
-    std::thread::panicking() && !FRAME.with(|frame| frame.was_panicking.get())
-}
-
-#[inline(always)]
-fn suspend(pause: Pause) -> u64 {
-    let yielder = FRAME.with(|frame| frame.yielder.get());
-    // SAFETY: callers have checked `in_step`, so this code runs inside a runner's coroutine.
-    // The pointer is that coroutine's own yielder: it is set on entry and again after each resume.
-    let answer = unsafe { &*yielder }.suspend(pause);
-    FRAME.with(|frame| frame.yielder.set(yielder));
-    answer
-}
-
-fn stop(pause: Pause) -> ! {
-    suspend(pause);
-    unreachable!("a stopped step is never resumed")
-}
-
-#[cold]
-#[track_caller]
-pub(crate) fn misuse(explanation: &str) -> ! {
-    if in_step() {
-        let site = Location::caller();
-        stop(Pause::Misuse(format!("{explanation} ({}:{})", site.file(), site.line())));
-    }
-    panic!("{explanation}")
-}
-
-pub(crate) fn fail(failure: Failure) -> ! {
-    if in_step() {
-        stop(Pause::Failed(if is_unwinding() {
-            panics::last_failure()
-        } else {
-            Box::new(failure)
-        }));
-    }
-    panic!("{}", failure.message)
-}
-
-/// The start of a loop whose rounds have no memory, so that the explorer can fold them.
-pub(crate) struct LoopStart(u32);
-
-impl LoopStart {
-    pub fn here() -> Self {
-        Self(FRAME.with(|frame| frame.depth.get()))
-    }
-
-    /// Says that the code is where it was at the start, and has forgotten the round.
-    #[track_caller]
-    pub fn repeat(&self) {
-        if !in_step() || FRAME.with(|frame| frame.depth.get() == self.0) {
-            misuse(
-                "a retry loop would never end: it tests nothing that another process can change",
-            );
-        }
-        FRAME.with(|frame| {
-            frame.depth.set(self.0);
-            frame.loop_back.set(Some(self.0));
-        });
-    }
-}
-
-/// Whether an engine runs this step, and has had no operation from it.
-#[inline]
-pub(crate) fn is_step_silent() -> bool {
-    mode() == Mode::Running && FRAME.with(|frame| frame.depth.get() == 0)
-}
-
-pub(crate) fn now_nanos() -> u64 {
-    FRAME.with(|frame| frame.now_nanos.get())
-}
-
-pub(crate) fn add_progress() {
-    if in_step() {
-        FRAME.with(|frame| frame.progress.set(frame.progress.get().saturating_add(1)));
-    }
-}
-
-#[inline]
-pub(crate) fn add_note(text: std::fmt::Arguments<'_>) {
-    if in_step() && FRAME.with(|frame| frame.wants_notes.get()) {
-        let text = text.to_string();
-        NOTES.with_borrow_mut(|notes| notes.push(text));
-    }
 }

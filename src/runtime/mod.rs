@@ -1,12 +1,13 @@
 //! The seam between a model's code and the engines.
 //!
-//! A step runs in a coroutine. Each sync operation suspends it with an [`Op`], and the engine
+//! A process runs in a coroutine. Each sync operation suspends it with an [`Op`], and the engine
 //! that drives it decides when to resume it and with what answer.
 
 pub(crate) mod context;
 mod op;
 pub(crate) mod panics;
 mod runner;
+pub(crate) mod step;
 mod unwinding;
 mod value;
 

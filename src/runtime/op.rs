@@ -8,6 +8,8 @@ pub(crate) type Id = usize;
 pub(crate) type Site = &'static Location<'static>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A narrower tag has the compiler copy this in odd pieces, which stalls the simulator.
+#[repr(u64)]
 pub(crate) enum Op {
     Lock(Id),
     /// Answered with 1 if the lock was taken.
@@ -99,6 +101,11 @@ impl Op {
             Op::Unlock(id) | Op::Wait { mutex: id, .. } | Op::Atomic { atomic: id, .. } => Some(id),
             _ => None,
         }
+    }
+
+    /// Like [`written`](Self::written), but leaves out loads.
+    pub fn changed(self) -> Option<Id> {
+        self.written().filter(|_| !matches!(self, Op::Atomic { action: Action::Load, .. }))
     }
 
     /// The primitive that the operation is called on.

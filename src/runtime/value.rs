@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LockResult, Mutex, PoisonError};
+use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError};
 
 /// What a primitive or a process can hold: anything that the explorer can copy, compare and show.
 ///
@@ -95,24 +95,44 @@ pub(crate) trait Cell: Send + Sync {
 }
 
 /// The data of a mutex or a process. Code works on a copy, so that checks never see half a change.
-pub(crate) struct Slot<T>(Mutex<(T, Option<T>)>);
+pub(crate) struct Slot<T>(Mutex<Copies<T>>);
+
+struct Copies<T> {
+    visible: Box<T>,
+    /// What the holder has handed back if `is_staged`, and else a box to lend again.
+    other: Option<Box<T>>,
+    is_staged: bool,
+}
 
 impl<T: Data> Slot<T> {
     pub fn new(value: T) -> Self {
-        Self(Mutex::new((value, None)))
+        Self(Mutex::new(Copies { visible: Box::new(value), other: None, is_staged: false }))
+    }
+
+    fn copies(&self) -> MutexGuard<'_, Copies<T>> {
+        unpoisoned(self.0.lock())
     }
 
     pub fn read(&self) -> T {
-        unpoisoned(self.0.lock()).0.clone()
+        T::clone(&self.copies().visible)
     }
 
     pub fn write(&self, value: T) {
-        unpoisoned(self.0.lock()).0 = value;
+        *self.copies().visible = value;
+    }
+
+    /// A copy for the holder of a mutex.
+    pub fn lend(&self) -> Box<T> {
+        let Copies { visible, other, is_staged } = &mut *self.copies();
+        let Some(mut spare) = other.take_if(|_| !*is_staged) else { return visible.clone() };
+        spare.clone_from(visible);
+        spare
     }
 
     /// Keeps `value` for [`Cell::commit`].
-    pub fn stage(&self, value: T) {
-        unpoisoned(self.0.lock()).1 = Some(value);
+    pub fn stage(&self, value: Box<T>) {
+        let mut copies = self.copies();
+        (copies.other, copies.is_staged) = (Some(value), true);
     }
 }
 
@@ -128,13 +148,13 @@ impl<T: Data> Cell for Slot<T> {
     }
 
     fn describe(&self) -> String {
-        format!("{:?}", unpoisoned(self.0.lock()).0)
+        format!("{:?}", self.copies().visible)
     }
 
     fn commit(&self) {
-        let (visible, staged) = &mut *unpoisoned(self.0.lock());
-        if let Some(value) = staged.take() {
-            *visible = value;
+        let Copies { visible, other, is_staged } = &mut *self.copies();
+        if let (Some(staged), true) = (other, std::mem::take(is_staged)) {
+            std::mem::swap(visible, staged);
         }
     }
 }

@@ -2,44 +2,45 @@
 
 use crate::model::{Object, ObjectKind};
 use crate::runtime::context::{self, Handle, Mode, Read};
+use crate::runtime::step;
 use crate::runtime::{Action, Op, Word};
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{self, Ordering};
 
-enum Kind<A> {
-    Plain(A),
-    Modelled(Box<(Handle, Arc<Word>)>),
+struct Kind<A> {
+    plain: A,
+    /// `plain` is the one to use in the modes below this. So a call needs a single branch.
+    plain_below: Mode,
+    modelled: Option<Box<(Handle, Arc<Word>)>>,
 }
 
 impl<A> Kind<A> {
     #[track_caller]
     fn new(name: impl Into<String>, plain: A, bits: u64, show: fn(u64) -> String) -> Self {
         if context::makes_plain_primitives() {
-            return Kind::Plain(plain);
+            return Self { plain, plain_below: Mode::Running, modelled: None };
         }
         let word = Word::new(bits, show);
         let kind = ObjectKind::Atomic(word.clone());
-        Kind::Modelled(Box::new((context::register(|id| Object::new(id, name.into(), kind)), word)))
+        let handle = context::register(|id| Object::new(id, name.into(), kind));
+        Self { plain, plain_below: Mode::Outside, modelled: Some(Box::new((handle, word))) }
     }
 
     #[inline]
     fn plain(&self) -> Option<&A> {
-        match self {
-            Kind::Plain(atomic) if context::is_plain() => Some(atomic),
-            _ => None,
-        }
+        (context::mode() < self.plain_below).then_some(&self.plain)
     }
 
     #[cold]
     #[track_caller]
     fn perform(&self, action: Action, order: Ordering) -> u64 {
-        let Kind::Modelled(modelled) = self else { context::foreign_primitive() };
+        let Some(modelled) = &self.modelled else { context::foreign_primitive() };
         let (handle, word) = &**modelled;
         let atomic = context::touch(*handle, Read::Object);
         if context::mode() == Mode::Inspecting && action != Action::Load {
-            context::misuse("a check may only read");
+            step::misuse("a check may only read");
         }
         // std panics on an ordering that makes no sense, and a proof must not overlook that.
         let probe = atomic::AtomicBool::new(false);
@@ -49,7 +50,7 @@ impl<A> Kind<A> {
             Action::CompareExchange { failure, .. } => _ = probe.load(failure),
             _ => {}
         }
-        context::perform(Op::Atomic { atomic, action, order }, Location::caller())
+        step::perform(Op::Atomic { atomic, action, order }, Location::caller())
             .unwrap_or_else(|| word.apply(action))
     }
 }
@@ -146,7 +147,7 @@ macro_rules! atomic {
                 if let Some(atomic) = self.0.plain() {
                     return atomic.fetch_update(set_order, fetch_order, update);
                 }
-                let start = context::LoopStart::here();
+                let start = step::LoopStart::here();
                 loop {
                     let old = self.load(fetch_order);
                     let new = update(old).ok_or(old)?;
@@ -165,7 +166,7 @@ macro_rules! atomic {
                 order: Ordering,
                 test: impl Fn($value) -> bool + Sync,
             ) -> $value {
-                let start = context::LoopStart::here();
+                let start = step::LoopStart::here();
                 loop {
                     let value = self.load(order);
                     if test(value) {

@@ -1,10 +1,11 @@
 //! The condition variable.
 
-use super::mutex::{Guard, Held, MutexGuard};
+use super::mutex::{Guard, Modelled, MutexGuard};
 use crate::Data;
 use crate::model::{Object, ObjectKind};
-use crate::runtime::context::{self, Handle, LoopStart, Read};
-use crate::runtime::{Id, Op, unpoisoned};
+use crate::runtime::context::{self, Handle, Read};
+use crate::runtime::step::{self, LoopStart};
+use crate::runtime::{Id, Op, Site, unpoisoned};
 use std::panic::Location;
 use std::time::Duration;
 use std::{fmt, sync};
@@ -132,6 +133,7 @@ impl Condvar {
         }
     }
 
+    #[cold]
     #[track_caller]
     fn id(&self) -> Id {
         let Kind::Modelled(handle) = self.0 else { context::foreign_primitive() };
@@ -141,10 +143,10 @@ impl Condvar {
     #[cold]
     #[track_caller]
     fn notify(&self, op: fn(Id) -> Op) {
-        context::perform(op(self.id()), Location::caller());
+        step::perform(op(self.id()), Location::caller());
     }
 
-    #[cold]
+    #[inline(always)]
     #[track_caller]
     fn wait_modelled<'a, T: Data>(
         &self,
@@ -153,31 +155,43 @@ impl Condvar {
         blocked: Option<&dyn Fn(&T) -> bool>,
     ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
         let Guard::Modelled(mut held) = guard else { context::foreign_primitive() };
-        let finish =
-            |held, timed_out| (MutexGuard(Guard::Modelled(held)), WaitTimeoutResult(timed_out));
-        if blocked.is_some_and(|blocked| !blocked(held.value())) {
-            return finish(held, false);
-        }
-        let (condvar, mutex, site) = (self.id(), held.mutex, Location::caller());
-        let nanos = |limit: Duration| u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
-        let deadline_nanos = limit.map(|limit| context::now_nanos().saturating_add(nanos(limit)));
-        let release = |held: &mut Held<'a, T>| {
-            held.hand_back();
-            context::perform_blocking(Op::Wait { condvar, mutex, deadline_nanos }, site);
+        let timed_out = blocked.is_none_or(|blocked| blocked(held.value())) && {
+            let (condvar, site) = (self.id(), Location::caller());
+            held.during(|mutex, value| park(condvar, mutex, value, limit, blocked, site))
         };
-        release(&mut held);
-        let parked = LoopStart::here();
-        loop {
-            let wake = Op::Wake { condvar, mutex, deadline_nanos, bare: blocked.is_none() };
-            let timed_out = context::perform_blocking(wake, site) == 1;
-            held.take_again();
-            match blocked.map(|blocked| blocked(held.value())) {
-                Some(false) => return finish(held, false),
-                Some(true) if !timed_out => release(&mut held),
-                _ => return finish(held, timed_out),
-            }
-            parked.repeat();
+        (MutexGuard(Guard::Modelled(held)), WaitTimeoutResult(timed_out))
+    }
+}
+
+/// Waits at least once. Gives the value found at the end, and whether the wait timed out.
+#[cold]
+fn park<T: Data>(
+    condvar: Id,
+    mutex: &Modelled<T>,
+    value: Box<T>,
+    limit: Option<Duration>,
+    blocked: Option<&dyn Fn(&T) -> bool>,
+    site: Site,
+) -> (Box<T>, bool) {
+    let (slot, mutex) = (&mutex.slot, mutex.handle.id);
+    let nanos = |limit: Duration| u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);
+    let deadline_nanos = limit.map(|limit| step::now_nanos().saturating_add(nanos(limit)));
+    let release = |value| {
+        slot.stage(value);
+        step::perform_blocking(Op::Wait { condvar, mutex, deadline_nanos }, site);
+    };
+    release(value);
+    let parked = LoopStart::here();
+    loop {
+        let wake = Op::Wake { condvar, mutex, deadline_nanos, bare: blocked.is_none() };
+        let timed_out = step::perform_blocking(wake, site) == 1;
+        let value = slot.lend();
+        match blocked.map(|blocked| blocked(&value)) {
+            Some(false) => return (value, false),
+            Some(true) if !timed_out => release(value),
+            _ => return (value, timed_out),
         }
+        parked.repeat();
     }
 }
 

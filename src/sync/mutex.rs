@@ -3,7 +3,8 @@
 use crate::Data;
 use crate::model::{Object, ObjectKind};
 use crate::runtime::context::{self, Handle, Mode, Read};
-use crate::runtime::{Cell, Id, Op, Site, Slot, unpoisoned};
+use crate::runtime::step;
+use crate::runtime::{Cell, Op, Site, Slot, unpoisoned};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
@@ -16,7 +17,12 @@ pub struct Mutex<T: Data>(Kind<T>);
 
 enum Kind<T> {
     Plain(sync::Mutex<T>),
-    Modelled(Handle, Arc<Slot<T>>),
+    Modelled(Box<Modelled<T>>),
+}
+
+pub(super) struct Modelled<T> {
+    pub handle: Handle,
+    pub slot: Arc<Slot<T>>,
 }
 
 impl<T: Data> Mutex<T> {
@@ -34,7 +40,8 @@ impl<T: Data> Mutex<T> {
         }
         let slot = Arc::new(Slot::new(value));
         let kind = ObjectKind::Mutex(slot.clone());
-        Self(Kind::Modelled(context::register(|id| Object::new(id, name.into(), kind)), slot))
+        let handle = context::register(|id| Object::new(id, name.into(), kind));
+        Self(Kind::Modelled(Box::new(Modelled { handle, slot })))
     }
 
     /// Waits until the mutex is free, and takes it.
@@ -45,7 +52,10 @@ impl<T: Data> Mutex<T> {
             Kind::Plain(mutex) if context::is_plain() => {
                 MutexGuard(Guard::Plain(unpoisoned(mutex.lock())))
             }
-            _ => MutexGuard(Guard::Modelled(self.acquire(Op::Lock).expect("a lock never fails"))),
+            _ => {
+                let (of, site) = (self.modelled(), Location::caller());
+                MutexGuard(Guard::Modelled(Held { of, value: Some(of.acquire(site)), site }))
+            }
         }
     }
 
@@ -59,22 +69,20 @@ impl<T: Data> Mutex<T> {
                 Err(TryLockError::Poisoned(poison)) => Guard::Plain(poison.into_inner()),
                 Err(TryLockError::WouldBlock) => return None,
             },
-            _ => Guard::Modelled(self.acquire(Op::TryLock)?),
+            _ => {
+                let (of, site) = (self.modelled(), Location::caller());
+                Guard::Modelled(Held { of, value: Some(of.try_acquire(site)?), site })
+            }
         };
         Some(MutexGuard(guard))
     }
 
     #[cold]
     #[track_caller]
-    fn acquire(&self, op: fn(Id) -> Op) -> Option<Box<Held<'_, T>>> {
-        let Kind::Modelled(handle, slot) = &self.0 else { context::foreign_primitive() };
-        let (mutex, site) = (context::touch(*handle, Read::Object), Location::caller());
-        let is_try = op(mutex) == Op::TryLock(mutex);
-        if is_try && context::mode() == Mode::Inspecting {
-            context::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
-        }
-        let refused = context::perform(op(mutex), site) == Some(0) && is_try;
-        (!refused).then(|| Box::new(Held { mutex, slot, value: Some(slot.read()), site }))
+    fn modelled(&self) -> &Modelled<T> {
+        let Kind::Modelled(modelled) = &self.0 else { context::foreign_primitive() };
+        context::touch(modelled.handle, Read::Object);
+        modelled
     }
 }
 
@@ -97,46 +105,70 @@ pub struct MutexGuard<'a, T: Data>(pub(super) Guard<'a, T>);
 
 pub(super) enum Guard<'a, T: Data> {
     Plain(sync::MutexGuard<'a, T>),
-    Modelled(Box<Held<'a, T>>),
+    Modelled(Held<'a, T>),
 }
 
 /// The holder's own copy of the value, which the engine publishes on release.
+///
+/// Only its parts are passed to other functions, so that a plain guard can stay in registers.
 pub(super) struct Held<'a, T: Data> {
-    pub mutex: Id,
-    slot: &'a Slot<T>,
-    value: Option<T>,
+    of: &'a Modelled<T>,
+    value: Option<Box<T>>,
     site: Site,
 }
 
 impl<T: Data> Held<'_, T> {
-    pub fn hand_back(&mut self) {
-        if let Some(value) = self.value.take() {
-            self.slot.stage(value);
-        }
-    }
-
-    pub fn take_again(&mut self) {
-        self.value = Some(self.slot.read());
-    }
-
+    #[inline]
     pub fn value(&self) -> &T {
         self.value.as_ref().expect("a guard has its value except while it waits")
+    }
+
+    /// Gives up the value, for `wait` to release the mutex and bring back the new one.
+    #[inline]
+    pub fn during<R>(&mut self, wait: impl FnOnce(&Modelled<T>, Box<T>) -> (Box<T>, R)) -> R {
+        let (value, result) = wait(self.of, self.value.take().expect("a guard has its value"));
+        self.value = Some(value);
+        result
+    }
+}
+
+impl<T: Data> Modelled<T> {
+    #[cold]
+    #[inline(never)]
+    fn acquire(&self, site: Site) -> Box<T> {
+        step::perform(Op::Lock(self.handle.id), site);
+        self.slot.lend()
+    }
+
+    #[cold]
+    #[track_caller]
+    fn try_acquire(&self, site: Site) -> Option<Box<T>> {
+        if context::mode() == Mode::Inspecting {
+            step::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
+        }
+        (step::perform(Op::TryLock(self.handle.id), site) != Some(0)).then(|| self.slot.lend())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn release(&self, value: Option<Box<T>>, site: Site) {
+        let Some(value) = value else { return };
+        if context::mode() != Mode::Inspecting {
+            self.slot.stage(value);
+            if step::perform(Op::Unlock(self.handle.id), site).is_none() {
+                self.slot.commit();
+            }
+        } else if !std::thread::panicking() && *value != self.slot.read() {
+            // The change would be dropped, and the check would go on as if it had been made.
+            step::misuse("a check may only read, and this one changes a primitive");
+        }
     }
 }
 
 impl<T: Data> Drop for Held<'_, T> {
-    #[cold]
-    #[inline(never)]
+    #[inline]
     fn drop(&mut self) {
-        if context::mode() != Mode::Inspecting {
-            self.hand_back();
-            if context::perform(Op::Unlock(self.mutex), self.site).is_none() {
-                self.slot.commit();
-            }
-        } else if !std::thread::panicking() && *self.value() != self.slot.read() {
-            // The change would be dropped, and the check would go on as if it had been made.
-            context::misuse("a check may only read, and this one changes a primitive");
-        }
+        self.of.release(self.value.take(), self.site);
     }
 }
 

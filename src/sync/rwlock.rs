@@ -3,6 +3,7 @@
 use super::{Condvar, Mutex};
 use crate::Data;
 use crate::runtime::context::{self, Mode};
+use crate::runtime::step;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -66,7 +67,7 @@ impl<T: Data + Sync> RwLock<T> {
     #[track_caller]
     pub fn write(&self) -> RwLockWriteGuard<'_, T> {
         if context::mode() == Mode::Inspecting {
-            context::misuse("a check may only read, so it must not take a write lock");
+            step::misuse("a check may only read, so it must not take a write lock");
         }
         let mut state = self.state.lock();
         state.queued_writers += 1;

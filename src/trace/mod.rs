@@ -4,6 +4,7 @@ mod file;
 mod replay;
 mod story;
 
+#[cfg(feature = "cli")]
 pub(crate) use replay::replay_until;
 
 use crate::{Fairness, Flags, Model};

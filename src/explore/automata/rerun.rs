@@ -46,19 +46,19 @@ impl Automata {
                 let answer = self.prepare(instance, self.position(process, at), op, input);
                 if at == from {
                     wrote = op.written().and_then(|id| Some(instance.objects[id].cell()?.get()));
-                    progress_before = runner.progress;
+                    progress_before = runner.progress();
                 }
                 next = runner.advance(answer)?;
             }
-            let progress = runner.progress > progress_before;
-            let local = (runner.steps > 0).then(|| code.local.get());
+            let progress = runner.progress() > progress_before;
+            let local = (runner.steps() > 0).then(|| code.local.get());
             Ok(Observed {
                 next,
                 wrote,
                 progress,
                 local,
-                depth: runner.depth,
-                looped: runner.looped,
+                depth: runner.depth(),
+                looped: runner.looped(),
             })
         })
     }
