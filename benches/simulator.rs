@@ -5,7 +5,7 @@ use riffle::models::quadra;
 use riffle::{Flags, Simulator};
 use std::time::Instant;
 
-const MATCHES: u64 = 3_000;
+const MATCHES: u64 = 10_000;
 
 fn main() -> riffle::Result<()> {
     for variant in ["five", "four"] {

@@ -50,6 +50,7 @@ impl<L: Data> Process<L> {
 }
 
 /// Says that this process did useful work. One that can go on for ever without it starves.
+#[inline]
 pub fn progress() {
     step::add_progress();
 }
@@ -119,11 +120,13 @@ pub fn ensure(property: &'static str, holds: bool, otherwise: &str) {
 /// Stories and graphs show it after the process's name. It is formatted only when one is made.
 #[macro_export]
 macro_rules! note {
-    ($($format:tt)*) => { $crate::add_note(format_args!($($format)*)) };
+    ($($format:tt)*) => { $crate::add_note(|| ::std::format!($($format)*)) };
 }
 
 #[doc(hidden)]
 #[inline]
-pub fn add_note(text: std::fmt::Arguments<'_>) {
-    step::add_note(text);
+pub fn add_note(text: impl FnOnce() -> String) {
+    if step::wants_notes() {
+        step::add_note(text());
+    }
 }

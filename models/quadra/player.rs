@@ -101,7 +101,7 @@ impl Seat {
         cards: &K,
         me: &mut Player<K::Hand>,
     ) -> Option<Doing> {
-        let card = table.take((self.number + self.players - 1) % self.players)?;
+        let card = table.take(self.number.checked_sub(1).unwrap_or(self.players - 1))?;
         note!("takes {card}");
         cards.receive(&mut me.hand, card);
         Some(if self.variant == Variant::Five { Doing::Discarding } else { self.end_move(me) })

@@ -75,14 +75,15 @@ impl Simulator {
             let Some(step) = agenda.next_move(&machine) else { break };
             let process = step.process as Id;
             let actor = &machine.actors[process];
-            let may_release = !matches!(actor.next, Next::Op(Op::Lock(_) | Op::Atomic { .. }, _));
+            let parked = machine.parked;
+            let unlocks = matches!(actor.next, Next::Op(Op::Unlock(_) | Op::Wait { .. }, _));
             actor.runner.set_clock(agenda.now);
             must_stop = machine.apply_watched(step, &mut watch)?
                 || machine.actors[process].runner.progress() >= self.max_progress;
             schedule.push(step);
             times.push(agenda.now);
             agenda.plan(&machine, process);
-            if may_release || machine.is_done(process) {
+            if unlocks || machine.parked < parked || machine.is_done(process) {
                 agenda.plan_released(&machine);
             }
         }

@@ -243,7 +243,8 @@ impl Tables {
             let goes_first = self.goes_first(plan, process, state, &routes);
             for (index, route) in routes.into_iter().enumerate() {
                 let hop = self.compile(process, state, route);
-                let (is_last, is_plain) = (index + 1 == count, count == 1 && !hop.notifies && !hop.spurious);
+                let (is_last, is_plain) =
+                    (index + 1 == count, count == 1 && !hop.notifies && !hop.spurious);
                 self.hops.push(Hop { is_last, is_plain, goes_first, ..hop });
             }
         }

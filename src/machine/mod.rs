@@ -55,6 +55,8 @@ pub(crate) struct Machine {
     pub holders: Vec<Option<Id>>,
     /// The first process that panicked. Nothing moves after that.
     pub failed: Option<Id>,
+    /// How many processes are parked.
+    pub parked: usize,
 }
 
 impl Machine {
@@ -68,7 +70,13 @@ impl Machine {
         };
         let actors = (0..instance.processes.len()).map(start).collect::<Result<Vec<_>>>()?;
         let failed = actors.iter().position(|actor| matches!(actor.next, Next::Failed(_)));
-        Ok(Self { holders: vec![None; instance.objects.len()], instance, actors, failed })
+        Ok(Self {
+            holders: vec![None; instance.objects.len()],
+            instance,
+            actors,
+            failed,
+            parked: 0,
+        })
     }
 
     pub fn name(&self, process: Id) -> &str {
@@ -160,6 +168,7 @@ impl Machine {
         if self.is_parked(process) {
             let timed_out = step.choice == Move::TIMEOUT;
             self.actors[process].phase = if timed_out { Phase::TimedOut } else { Phase::Ready };
+            self.parked -= 1;
             return Ok(0);
         }
         let answer = self.perform(process, step.choice);
@@ -205,8 +214,10 @@ impl Machine {
             Op::Unlock(mutex) => self.release(mutex),
             Op::Wait { mutex, .. } => {
                 *phase = Phase::Parked;
+                self.parked += 1;
                 self.release(mutex);
             }
+            Op::NotifyOne(_) | Op::NotifyAll(_) if self.parked == 0 => {}
             Op::NotifyOne(condvar) => self.wake(condvar, Some(choice as Id)),
             Op::NotifyAll(condvar) => self.wake(condvar, None),
             Op::Atomic { atomic, action, .. } => {
@@ -232,6 +243,7 @@ impl Machine {
                 && only.is_none_or(|only| only == waiter)
             {
                 actor.phase = Phase::Ready;
+                self.parked -= 1;
             }
         }
     }

@@ -1,9 +1,11 @@
 //! One set-up copy of a model, with its types erased.
 
 use crate::runtime::context::{self, Read};
+use crate::runtime::step::Steps;
 use crate::runtime::{Cell, Failure, Id, Value, Word};
 use crate::verdict::{ENDS, NO_DEADLOCK, NO_PANIC, NO_STARVATION};
-use crate::{Error, ErrorKind, Result, Step};
+use crate::{Error, ErrorKind, Result};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -40,7 +42,7 @@ pub(crate) enum ObjectKind {
 pub(crate) struct ProcessCode {
     pub name: String,
     pub local: Arc<dyn Cell>,
-    pub step: Arc<dyn Fn() -> Step + Send + Sync>,
+    pub step: Steps,
     /// A step changed the local state without an operation. No engine stops before such a step,
     /// so no check sees the state in which it began.
     pub skips_a_state: Arc<AtomicBool>,
@@ -179,7 +181,7 @@ impl Instance {
             let message = format!("{engine} runs 1 to {most_processes} processes, not {count}");
             return Err(Error::input(message));
         }
-        let mut names = rustc_hash::FxHashSet::default();
+        let mut names = FxHashSet::with_capacity_and_hasher(count, FxBuildHasher);
         match self.processes.iter().find(|process| !names.insert(&process.name)) {
             None => Ok(()),
             Some(twin) => {

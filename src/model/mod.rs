@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub struct Model {
     pub(crate) name: String,
     /// What a [`Recipe`] needs to make this model again.
-    pub(crate) flags: Flags,
+    pub(crate) flags: Arc<Flags>,
     pub(crate) scope: String,
     pub(crate) bounded: bool,
     set_up: Arc<dyn Fn() -> Instance + Send + Sync>,
@@ -32,7 +32,7 @@ impl Model {
     ) -> Self {
         Self {
             name: name.into(),
-            flags: Flags::new(),
+            flags: Arc::default(),
             scope: String::new(),
             bounded: false,
             set_up: Arc::new(move || set_up().instance),

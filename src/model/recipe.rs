@@ -139,7 +139,7 @@ impl Recipe {
             model.scope +=
                 &format!("{}fault {fault}", if model.scope.is_empty() { "" } else { ", " });
         }
-        Ok(Model { name: self.name.clone(), flags, ..model })
+        Ok(Model { name: self.name.clone(), flags: flags.into(), ..model })
     }
 
     /// Refuses a flag or a fault that the recipe does not have.

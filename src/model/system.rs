@@ -50,14 +50,18 @@ impl<S: Send + Sync + 'static> System<S> {
         let (shared, slot) = (self.shared.clone(), process.slot.clone());
         let skips_a_state = Arc::new(AtomicBool::new(false));
         let skips = skips_a_state.clone();
-        let step = Arc::new(move || {
+        let step = Arc::new(move |goes_on: &mut dyn FnMut(Step) -> bool| {
             let mut local = slot.read();
-            let next = step(&shared, &mut local);
-            if crate::runtime::step::is_silent() && local != slot.read() {
-                skips.store(true, Relaxed);
+            loop {
+                let next = step(&shared, &mut local);
+                if crate::runtime::step::is_silent() && local != slot.read() {
+                    skips.store(true, Relaxed);
+                }
+                slot.write(&local);
+                if !goes_on(next) {
+                    return;
+                }
             }
-            slot.write(local);
-            next
         });
         let code =
             ProcessCode { name: name.into(), local: process.slot.clone(), step, skips_a_state };

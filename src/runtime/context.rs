@@ -34,17 +34,27 @@ pub(crate) struct Handle {
     pub id: Id,
 }
 
+struct Context {
+    mode: Cell<Mode>,
+    instance: Cell<u64>,
+    frame: Cell<*const Frame>,
+}
+
 thread_local! {
-    static MODE: Cell<Mode> = const { Cell::new(Mode::Outside) };
-    static INSTANCE: Cell<u64> = const { Cell::new(0) };
-    static FRAME: Cell<*const Frame> = const { Cell::new(std::ptr::null()) };
+    static CONTEXT: Context = const {
+        Context {
+            mode: Cell::new(Mode::Outside),
+            instance: Cell::new(0),
+            frame: Cell::new(std::ptr::null()),
+        }
+    };
     static OBJECTS: RefCell<Vec<Object>> = const { RefCell::new(Vec::new()) };
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
 }
 
 #[inline]
 pub(crate) fn mode() -> Mode {
-    MODE.get()
+    CONTEXT.with(|now| now.mode.get())
 }
 
 /// Whether a plain std primitive may be used here.
@@ -53,6 +63,7 @@ pub(crate) fn is_plain() -> bool {
     mode() < Mode::Running
 }
 
+#[inline]
 pub(crate) fn in_step() -> bool {
     matches!(mode(), Mode::Running | Mode::Unwatched)
 }
@@ -62,15 +73,19 @@ struct Entered(Mode, u64, *const Frame);
 
 #[inline]
 fn enter(mode: Mode, instance: u64, frame: *const Frame) -> Entered {
-    Entered(MODE.replace(mode), INSTANCE.replace(instance), FRAME.replace(frame))
+    CONTEXT.with(|now| {
+        Entered(now.mode.replace(mode), now.instance.replace(instance), now.frame.replace(frame))
+    })
 }
 
 impl Drop for Entered {
     #[inline]
     fn drop(&mut self) {
-        MODE.set(self.0);
-        INSTANCE.set(self.1);
-        FRAME.set(self.2);
+        CONTEXT.with(|now| {
+            now.mode.set(self.0);
+            now.instance.set(self.1);
+            now.frame.set(self.2);
+        });
     }
 }
 
@@ -92,11 +107,12 @@ pub(super) fn resume(
 pub(super) fn with_frame<T>(code: impl FnOnce(&Frame) -> T) -> Option<T> {
     // SAFETY: the pointer is null except in `resume`, which borrows the frame. If `code` suspends
     // the coroutine, it goes on only inside another `resume`, with the same frame.
-    Some(code(unsafe { FRAME.get().as_ref() }?))
+    Some(code(unsafe { CONTEXT.with(|now| now.frame.get()).as_ref() }?))
 }
 
+#[inline]
 pub(crate) fn instance() -> u64 {
-    INSTANCE.get()
+    CONTEXT.with(|now| now.instance.get())
 }
 
 /// Runs a model's set-up, and gives the new instance's number and primitives.
@@ -145,14 +161,19 @@ pub(crate) fn foreign_primitive() -> ! {
 }
 
 /// Refuses a primitive of another instance, and notes what a check reads.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub(crate) fn touch(handle: Handle, read: fn(Id) -> Read) -> Id {
     if handle.instance != instance() {
         foreign_primitive();
     }
     if mode() == Mode::Inspecting {
-        READS.with_borrow_mut(|reads| reads.push(read(handle.id)));
+        note_read(read(handle.id));
     }
     handle.id
+}
+
+#[inline(never)]
+fn note_read(read: Read) {
+    READS.with_borrow_mut(|reads| reads.push(read));
 }

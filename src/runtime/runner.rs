@@ -20,6 +20,7 @@ thread_local! {
 pub(crate) struct Runner {
     instance: Arc<Instance>,
     process: Id,
+    mode: Mode,
     /// The coroutine points to it, so it must not move with the runner.
     frame: Rc<Frame>,
     /// `None` only while the runner is dropped.
@@ -35,6 +36,7 @@ impl Runner {
         Self {
             instance: instance.clone(),
             process,
+            mode: if instance.watched { Mode::Running } else { Mode::Unwatched },
             frame: Rc::new(Frame::new(instance.processes[process].step.clone())),
             coroutine: Some(Coroutine::with_stack(stack, |yielder, _| step::live(yielder))),
         }
@@ -88,10 +90,9 @@ impl Runner {
     /// and it copies the operation only once. False between steps.
     #[inline(always)]
     pub fn advance_into(&mut self, answer: u64, next: &mut Next) -> Result<bool> {
-        let mode = if self.instance.watched { Mode::Running } else { Mode::Unwatched };
         let coroutine = self.coroutine.as_mut().expect("the runner is alive");
         let (CoroutineResult::Yield(pause) | CoroutineResult::Return(pause)) =
-            context::resume(mode, self.instance.number, &self.frame, coroutine, answer);
+            context::resume(self.mode, self.instance.number, &self.frame, coroutine, answer);
         if let Pause::Op = pause {
             let (op, site) = self.frame.op.get();
             *next = Next::Op(op, site);

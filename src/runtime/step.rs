@@ -10,6 +10,9 @@ use std::sync::Arc;
 
 const MAX_STEPS_WITHOUT_OPERATION: u32 = 1_000_000;
 
+/// A process's code. It takes steps for as long as its argument, told how each ended, gives true.
+pub(crate) type Steps = Arc<dyn Fn(&mut dyn FnMut(Step) -> bool) + Send + Sync>;
+
 /// Why a process gave control back. It is small, since every switch of stacks copies it.
 pub(super) enum Pause {
     /// The operation is in the frame.
@@ -22,7 +25,7 @@ pub(super) enum Pause {
 
 /// What a process's code shares with its runner.
 pub(super) struct Frame {
-    code: Arc<dyn Fn() -> Step + Send + Sync>,
+    code: Steps,
     yielder: Cell<*const Yielder<u64, Pause>>,
     pub op: Cell<(Op, Site)>,
     pub depth: Cell<u32>,
@@ -40,7 +43,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(code: Arc<dyn Fn() -> Step + Send + Sync>) -> Self {
+    pub fn new(code: Steps) -> Self {
         Self {
             code,
             yielder: Cell::new(std::ptr::null()),
@@ -78,30 +81,37 @@ impl Frame {
     }
 
     fn take_steps(&self) -> Pause {
-        let mut silent_steps = 0;
-        loop {
-            let step = (self.code)();
-            if self.unwound.get() {
-                return Pause::Failed(panics::last_failure());
-            }
-            if self.locks_held.get() > 0 {
-                return misused(
-                    "a step ends with a mutex still locked; a guard must be dropped in the step \
-                     that took it, so make the whole critical section one step",
-                );
-            }
-            silent_steps = if self.depth.take() == 0 { silent_steps + 1 } else { 0 };
-            self.looped.set(false);
-            self.steps.set(self.steps.get() + 1);
-            if step == Step::Done {
-                return Pause::Done;
-            } else if self.pauses_between_steps.get() {
-                silent_steps = 0;
-                self.suspend(Pause::BetweenSteps);
-            } else if silent_steps == MAX_STEPS_WITHOUT_OPERATION {
-                return misused("it goes from step to step for ever without a sync operation");
-            }
+        let (mut silent_steps, mut ending) = (0, None);
+        (self.code)(&mut |step| {
+            self.end_step(step, &mut silent_steps).map(|pause| ending = Some(pause)).is_none()
+        });
+        ending.expect("the code goes on until it is told to stop")
+    }
+
+    /// `None` if the process goes on.
+    #[inline(always)]
+    fn end_step(&self, step: Step, silent_steps: &mut u32) -> Option<Pause> {
+        if self.unwound.get() {
+            return Some(Pause::Failed(panics::last_failure()));
         }
+        if self.locks_held.get() > 0 {
+            return Some(misused(
+                "a step ends with a mutex still locked; a guard must be dropped in the step that \
+                 took it, so make the whole critical section one step",
+            ));
+        }
+        let is_silent = self.depth.take() == 0 && !self.pauses_between_steps.get();
+        *silent_steps = if is_silent { *silent_steps + 1 } else { 0 };
+        self.looped.set(false);
+        self.steps.update(|steps| steps + 1);
+        if step == Step::Done {
+            return Some(Pause::Done);
+        }
+        if self.pauses_between_steps.get() {
+            self.suspend(Pause::BetweenSteps);
+        }
+        (*silent_steps == MAX_STEPS_WITHOUT_OPERATION)
+            .then(|| misused("it goes from step to step for ever without a sync operation"))
     }
 
     #[inline(always)]
@@ -128,6 +138,7 @@ impl Frame {
     }
 }
 
+#[cold]
 fn misused(explanation: impl Into<String>) -> Pause {
     Pause::Misuse(Box::new(Failure { property: None, message: explanation.into() }))
 }
@@ -219,12 +230,10 @@ pub(crate) fn add_progress() {
 }
 
 #[inline]
-pub(crate) fn add_note(text: std::fmt::Arguments<'_>) {
-    context::with_frame(|frame| {
-        if frame.notes.borrow().is_some() {
-            // Formatting runs the model's code, which may add notes of its own.
-            let text = text.to_string();
-            frame.notes.borrow_mut().get_or_insert_default().push(text);
-        }
-    });
+pub(crate) fn wants_notes() -> bool {
+    context::with_frame(|frame| frame.notes.borrow().is_some()) == Some(true)
+}
+
+pub(crate) fn add_note(text: String) {
+    context::with_frame(|frame| frame.notes.borrow_mut().as_mut().map(|notes| notes.push(text)));
 }

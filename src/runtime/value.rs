@@ -1,10 +1,12 @@
 //! Where a model's data lives while an engine runs it, with the types erased.
 
+use spin::mutex::SpinMutex;
+use spin::relax::Yield;
 use std::any::Any;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LockResult, PoisonError};
 
 /// What a primitive or a process can hold: anything that the explorer can copy, compare and show.
 ///
@@ -95,7 +97,9 @@ pub(crate) trait Cell: Send + Sync {
 }
 
 /// The data of a mutex or a process. Code works on a copy, so that checks never see half a change.
-pub(crate) struct Slot<T>(Mutex<Copies<T>>);
+///
+/// The engine lets one thread use it at a time, so the lock is the cheapest that there is.
+pub(crate) struct Slot<T>(SpinMutex<Copies<T>, Yield>);
 
 struct Copies<T> {
     visible: Box<T>,
@@ -106,24 +110,20 @@ struct Copies<T> {
 
 impl<T: Data> Slot<T> {
     pub fn new(value: T) -> Self {
-        Self(Mutex::new(Copies { visible: Box::new(value), other: None, is_staged: false }))
-    }
-
-    fn copies(&self) -> MutexGuard<'_, Copies<T>> {
-        unpoisoned(self.0.lock())
+        Self(SpinMutex::new(Copies { visible: Box::new(value), other: None, is_staged: false }))
     }
 
     pub fn read(&self) -> T {
-        T::clone(&self.copies().visible)
+        T::clone(&self.0.lock().visible)
     }
 
-    pub fn write(&self, value: T) {
-        *self.copies().visible = value;
+    pub fn write(&self, value: &T) {
+        T::clone_from(&mut self.0.lock().visible, value);
     }
 
     /// A copy for the holder of a mutex.
     pub fn lend(&self) -> Box<T> {
-        let Copies { visible, other, is_staged } = &mut *self.copies();
+        let Copies { visible, other, is_staged } = &mut *self.0.lock();
         let Some(mut spare) = other.take_if(|_| !*is_staged) else { return visible.clone() };
         spare.clone_from(visible);
         spare
@@ -131,7 +131,7 @@ impl<T: Data> Slot<T> {
 
     /// Keeps `value` for [`Cell::commit`].
     pub fn stage(&self, value: Box<T>) {
-        let mut copies = self.copies();
+        let mut copies = self.0.lock();
         (copies.other, copies.is_staged) = (Some(value), true);
     }
 }
@@ -142,17 +142,15 @@ impl<T: Data> Cell for Slot<T> {
     }
 
     fn set(&self, value: &Value) {
-        self.write(
-            value.as_type::<T>().expect("every build of a model has the same types").clone(),
-        );
+        self.write(value.as_type().expect("every build of a model has the same types"));
     }
 
     fn describe(&self) -> String {
-        format!("{:?}", self.copies().visible)
+        format!("{:?}", self.0.lock().visible)
     }
 
     fn commit(&self) {
-        let Copies { visible, other, is_staged } = &mut *self.copies();
+        let Copies { visible, other, is_staged } = &mut *self.0.lock();
         if let (Some(staged), true) = (other, std::mem::take(is_staged)) {
             std::mem::swap(visible, staged);
         }

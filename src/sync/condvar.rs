@@ -133,7 +133,7 @@ impl Condvar {
         }
     }
 
-    #[cold]
+    #[inline]
     #[track_caller]
     fn id(&self) -> Id {
         let Kind::Modelled(handle) = self.0 else { context::foreign_primitive() };
@@ -141,8 +141,9 @@ impl Condvar {
     }
 
     #[cold]
+    #[inline(never)]
     #[track_caller]
-    fn notify(&self, op: fn(Id) -> Op) {
+    fn notify(&self, op: impl Fn(Id) -> Op) {
         step::perform(op(self.id()), Location::caller());
     }
 

@@ -53,8 +53,8 @@ impl<T: Data> Mutex<T> {
                 MutexGuard(Guard::Plain(unpoisoned(mutex.lock())))
             }
             _ => {
-                let (of, site) = (self.modelled(), Location::caller());
-                MutexGuard(Guard::Modelled(Held { of, value: Some(of.acquire(site)), site }))
+                let ((of, value), site) = (self.acquire(), Location::caller());
+                MutexGuard(Guard::Modelled(Held { of, value: Some(value), site }))
             }
         }
     }
@@ -70,14 +70,35 @@ impl<T: Data> Mutex<T> {
                 Err(TryLockError::WouldBlock) => return None,
             },
             _ => {
-                let (of, site) = (self.modelled(), Location::caller());
-                Guard::Modelled(Held { of, value: Some(of.try_acquire(site)?), site })
+                let ((of, value), site) = (self.try_acquire()?, Location::caller());
+                Guard::Modelled(Held { of, value: Some(value), site })
             }
         };
         Some(MutexGuard(guard))
     }
 
     #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn acquire(&self) -> (&Modelled<T>, Box<T>) {
+        let mutex = self.modelled();
+        step::perform(Op::Lock(mutex.handle.id), Location::caller());
+        (mutex, mutex.slot.lend())
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn try_acquire(&self) -> Option<(&Modelled<T>, Box<T>)> {
+        let mutex = self.modelled();
+        if context::mode() == Mode::Inspecting {
+            step::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
+        }
+        let answer = step::perform(Op::TryLock(mutex.handle.id), Location::caller());
+        (answer != Some(0)).then(|| (mutex, mutex.slot.lend()))
+    }
+
+    #[inline(always)]
     #[track_caller]
     fn modelled(&self) -> &Modelled<T> {
         let Kind::Modelled(modelled) = &self.0 else { context::foreign_primitive() };
@@ -135,27 +156,11 @@ impl<T: Data> Held<'_, T> {
 impl<T: Data> Modelled<T> {
     #[cold]
     #[inline(never)]
-    fn acquire(&self, site: Site) -> Box<T> {
-        step::perform(Op::Lock(self.handle.id), site);
-        self.slot.lend()
-    }
-
-    #[cold]
-    #[track_caller]
-    fn try_acquire(&self, site: Site) -> Option<Box<T>> {
-        if context::mode() == Mode::Inspecting {
-            step::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
-        }
-        (step::perform(Op::TryLock(self.handle.id), site) != Some(0)).then(|| self.slot.lend())
-    }
-
-    #[cold]
-    #[inline(never)]
     fn release(&self, value: Option<Box<T>>, site: Site) {
         let Some(value) = value else { return };
         if context::mode() != Mode::Inspecting {
             self.slot.stage(value);
-            if step::perform(Op::Unlock(self.handle.id), site).is_none() {
+            if step::perform(Op::Unlock(self.handle.id), site).is_none() && !context::in_step() {
                 self.slot.commit();
             }
         } else if !std::thread::panicking() && *value != self.slot.read() {

@@ -76,7 +76,7 @@ impl Trace {
     pub(crate) fn new(model: &Model, engine: &str, events: Vec<Event>, ending: Ending) -> Self {
         Self {
             model: model.name.clone(),
-            parameters: model.flags.clone(),
+            parameters: Flags::clone(&model.flags),
             scope: model.subject().to_owned(),
             engine: engine.to_owned(),
             seed: None,

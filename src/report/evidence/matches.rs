@@ -75,7 +75,7 @@ pub(in crate::report) fn replay_recorded(
 
 fn replay(variant: Variant, seed: u64, path: String, json: String) -> Result<Recorded> {
     let (trace, model) = (Trace::from_json(&json)?, simulate(variant, seed)?.model);
-    if (trace.engine.as_str(), trace.flags()) != ("threads", &model.flags) {
+    if (trace.engine.as_str(), trace.flags()) != ("threads", &*model.flags) {
         return Err(Error::input(format!(
             "it is not a match on real threads of hand of {variant} with the deal of seed {seed}"
         )));
