@@ -42,9 +42,7 @@ impl<L: Data> Process<L> {
         if context::in_step() {
             step::misuse("a step reads a process's local state; share data through a primitive");
         }
-        if context::mode() == Mode::Inspecting {
-            context::touch(self.handle, Read::Process);
-        }
+        context::touch(self.handle, Read::Process);
         self.slot.read()
     }
 }

@@ -74,6 +74,11 @@ impl Loom {
 
     /// Runs `model` under loom. A deadlock is a verdict like any other.
     pub fn run(&self, model: &Model) -> Result<Findings> {
+        if std::thread::panicking() {
+            // loom changes the panic hook, which std forbids on a thread that is unwinding.
+            let elsewhere = std::thread::scope(|scope| scope.spawn(|| self.run(model)).join());
+            return elsewhere.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
         let instance = model.instance();
         instance.validate(MAX_THREADS, ENGINE)?;
         let mut properties = instance.properties();

@@ -2,10 +2,11 @@
 
 use crate::runtime::context::{self, Read};
 use crate::runtime::step::Steps;
-use crate::runtime::{Cell, Failure, Id, Value, Word};
+use crate::runtime::{Cell, Failure, Id, Value, Word, panics};
 use crate::verdict::{ENDS, NO_DEADLOCK, NO_PANIC, NO_STARVATION};
 use crate::{Error, ErrorKind, Result};
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::mem::take;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -16,6 +17,8 @@ pub(crate) struct Instance {
     pub number: u64,
     /// False if the primitives are plain std ones, which no engine can see.
     pub watched: bool,
+    /// The set-up forgot a guard.
+    pub starts_locked: bool,
     pub objects: Vec<Object>,
     pub processes: Vec<ProcessCode>,
     pub conditions: Vec<Condition>,
@@ -26,6 +29,18 @@ pub(crate) struct Instance {
     pub view: Option<Reader<String>>,
     /// How to read the view, in English and in Portuguese.
     pub view_note: Option<[&'static str; 2]>,
+}
+
+impl Drop for Instance {
+    /// The closures own the shared data, whose destructors may use its primitives. Those run after
+    /// the run has been judged, on whatever values are left, so their failures mean nothing.
+    fn drop(&mut self) {
+        if self.watched {
+            let code = (take(&mut self.processes), take(&mut self.conditions));
+            let readers = (self.outcome.take(), self.show.take(), self.view.take());
+            context::build(self.number, || panics::quietly(|| drop((code, readers))).is_ok());
+        }
+    }
 }
 
 pub(crate) struct Object {
@@ -139,7 +154,7 @@ impl Instance {
     pub fn inspect<T>(&self, what: &str, read: impl FnOnce() -> T) -> Result<(T, Vec<Read>)> {
         let (result, reads) = match self.watched {
             true => context::inspect(self.number, read),
-            false => (crate::runtime::panics::quietly(read), Vec::new()),
+            false => (panics::quietly(read), Vec::new()),
         };
         let explain = |cause| format!("the model cannot be checked: {what} panicked: {cause}");
         Ok((result.map_err(|cause| Error::new(ErrorKind::Misuse, explain(cause)))?, reads))
@@ -180,6 +195,10 @@ impl Instance {
         if !(1..=most_processes).contains(&count) {
             let message = format!("{engine} runs 1 to {most_processes} processes, not {count}");
             return Err(Error::input(message));
+        }
+        if self.starts_locked {
+            let message = "the model cannot be checked: its set-up ends with a mutex still locked";
+            return Err(Error::new(ErrorKind::Misuse, message));
         }
         let mut names = FxHashSet::with_capacity_and_hasher(count, FxBuildHasher);
         match self.processes.iter().find(|process| !names.insert(&process.name)) {

@@ -66,8 +66,11 @@ impl Model {
 
     /// A fresh copy whose primitives belong to an engine.
     pub(crate) fn instance(&self) -> Arc<Instance> {
-        let (instance, number, objects) = context::build(&*self.set_up);
-        Arc::new(Instance { number, objects, watched: true, ..instance })
+        let number = context::new_instance();
+        let (mut instance, built) = context::build(number, &*self.set_up);
+        (instance.number, instance.watched) = (number, true);
+        (instance.objects, instance.starts_locked) = (built.objects, built.locks_held > 0);
+        Arc::new(instance)
     }
 
     /// A fresh copy whose primitives are plain std ones.

@@ -39,6 +39,9 @@ impl<S: Send + Sync + 'static> System<S> {
     ///
     /// Between steps the process remembers only its local state. That is how the explorer sees
     /// that a loop has come back to where it was.
+    ///
+    /// An engine may abandon a step at any operation, and reuse its stack. So a step must not use
+    /// a primitive while another thread borrows from it, as inside [`std::thread::scope`].
     pub fn process<L: Data>(
         &mut self,
         name: impl Into<String>,

@@ -48,7 +48,7 @@ thread_local! {
             frame: Cell::new(std::ptr::null()),
         }
     };
-    static OBJECTS: RefCell<Vec<Object>> = const { RefCell::new(Vec::new()) };
+    static BUILT: RefCell<Built> = RefCell::default();
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -115,14 +115,31 @@ pub(crate) fn instance() -> u64 {
     CONTEXT.with(|now| now.instance.get())
 }
 
-/// Runs a model's set-up, and gives the new instance's number and primitives.
-pub(crate) fn build<T>(set_up: impl FnOnce() -> T) -> (T, u64, Vec<Object>) {
+/// What a set-up made, besides its result.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub objects: Vec<Object>,
+    pub locks_held: i32,
+}
+
+pub(crate) fn new_instance() -> u64 {
     static INSTANCES: AtomicU64 = AtomicU64::new(1);
-    let instance = INSTANCES.fetch_add(1, Relaxed);
+    INSTANCES.fetch_add(1, Relaxed)
+}
+
+/// Runs code that has the primitives of `instance` to itself: its set-up, or its destructors.
+pub(crate) fn build<T>(instance: u64, code: impl FnOnce() -> T) -> (T, Built) {
     let _building = enter(Mode::Building, instance, std::ptr::null());
-    let outer = OBJECTS.replace(Vec::with_capacity(16));
-    let built = set_up();
-    (built, instance, OBJECTS.replace(outer))
+    let outer = BUILT.take();
+    (code(), BUILT.replace(outer))
+}
+
+/// Notes a lock or an unlock that no engine saw.
+#[cold]
+pub(crate) fn count_direct_locks(change: i32) {
+    if mode() == Mode::Building {
+        BUILT.with_borrow_mut(|built| built.locks_held += change);
+    }
 }
 
 /// Adds a primitive to the instance being built. Outside a model there is none.
@@ -131,9 +148,9 @@ pub(crate) fn register(object: impl FnOnce(Id) -> Object) -> Handle {
     if mode() != Mode::Building {
         misuse("a primitive is created in a step or a check; create it in the model's set-up");
     }
-    let id = OBJECTS.with_borrow(Vec::len);
+    let id = BUILT.with_borrow(|built| built.objects.len());
     let object = object(id);
-    OBJECTS.with_borrow_mut(|objects| objects.push(object));
+    BUILT.with_borrow_mut(|built| built.objects.push(object));
     Handle { instance: instance(), id }
 }
 
@@ -147,7 +164,8 @@ pub(crate) fn inspect<T>(
     check: impl FnOnce() -> T,
 ) -> (Result<T, String>, Vec<Read>) {
     let _inspecting = enter(Mode::Inspecting, instance, std::ptr::null());
-    (panics::quietly(check), READS.take())
+    let outer = READS.take();
+    (panics::quietly(check), READS.replace(outer))
 }
 
 #[cold]

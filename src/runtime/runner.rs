@@ -12,17 +12,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 const STACK_BYTES: usize = 1 << 20;
+const MOST_NESTED_PANICS: usize = 16;
 
 thread_local! {
     static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(crate) struct Runner {
+    /// The coroutine points to it, so it must not move with the runner. It shares the process's
+    /// code, and is dropped first so that the instance is the one to free that.
+    frame: Rc<Frame>,
     instance: Arc<Instance>,
     process: Id,
     mode: Mode,
-    /// The coroutine points to it, so it must not move with the runner.
-    frame: Rc<Frame>,
     /// `None` only while the runner is dropped.
     coroutine: Option<Coroutine<u64, Pause, Pause>>,
 }
@@ -104,7 +106,7 @@ impl Runner {
     #[inline(never)]
     fn come_to(&self, pause: Pause, next: &mut Next) -> Result<bool> {
         // The step may have been stopped in a destructor, in the middle of a panic.
-        if self.frame.is_unwinding() {
+        for _ in (0..MOST_NESTED_PANICS).take_while(|_| self.frame.is_unwinding()) {
             unwinding::forget_panic();
         }
         match pause {
@@ -136,8 +138,8 @@ impl Drop for Runner {
         let Some(mut coroutine) = self.coroutine.take() else { return };
         // Unwinding would run destructors that lock and wait in a state that never existed,
         // and a panic in one of those aborts the program. So the step's locals are leaked.
-        // SAFETY: the stack is never resumed, and nothing outside it points into it, because a
-        // step shares data only through the primitives, which copy it.
+        // SAFETY: the stack is never resumed, and the primitives copy what they hold, so none
+        // points into it. A thread that borrows from the step would; `System::process` forbids it.
         unsafe { coroutine.force_reset() };
         // At the end of a thread the pool may be gone, and then the stack is simply freed.
         let _ = SPARE_STACKS.try_with(|stacks| stacks.borrow_mut().push(coroutine.into_stack()));

@@ -82,7 +82,9 @@ impl<T: Data> Mutex<T> {
     #[track_caller]
     fn acquire(&self) -> (&Modelled<T>, Box<T>) {
         let mutex = self.modelled();
-        step::perform(Op::Lock(mutex.handle.id), Location::caller());
+        if step::perform(Op::Lock(mutex.handle.id), Location::caller()).is_none() {
+            context::count_direct_locks(1);
+        }
         (mutex, mutex.slot.lend())
     }
 
@@ -95,6 +97,7 @@ impl<T: Data> Mutex<T> {
             step::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
         }
         let answer = step::perform(Op::TryLock(mutex.handle.id), Location::caller());
+        context::count_direct_locks(1);
         (answer != Some(0)).then(|| (mutex, mutex.slot.lend()))
     }
 
@@ -157,13 +160,14 @@ impl<T: Data> Modelled<T> {
     #[cold]
     #[inline(never)]
     fn release(&self, value: Option<Box<T>>, site: Site) {
-        let Some(value) = value else { return };
         if context::mode() != Mode::Inspecting {
-            self.slot.stage(value);
+            // There is no value if the test of a wait has panicked.
+            value.into_iter().for_each(|value| self.slot.stage(value));
             if step::perform(Op::Unlock(self.handle.id), site).is_none() && !context::in_step() {
+                context::count_direct_locks(-1);
                 self.slot.commit();
             }
-        } else if !std::thread::panicking() && *value != self.slot.read() {
+        } else if !std::thread::panicking() && value.is_some_and(|it| *it != self.slot.read()) {
             // The change would be dropped, and the check would go on as if it had been made.
             step::misuse("a check may only read, and this one changes a primitive");
         }

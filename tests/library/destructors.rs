@@ -1,8 +1,8 @@
-//! Destructors that use primitives while a panic unwinds.
+//! Destructors that use primitives, above all while a panic unwinds.
 
 use crate::{NOTHING, model, violated};
-use riffle::sync::{AtomicU8, Barrier, Mutex, Ordering::SeqCst};
-use riffle::{Explorer, Fairness, Loom, Model, Simulator, Verdict, ensure, sleep};
+use riffle::sync::{AtomicU8, Barrier, Channel, Condvar, Mutex, Ordering::SeqCst};
+use riffle::{Explorer, Fairness, Loom, Model, Simulator, Threads, Verdict, ensure, sleep};
 use std::thread::panicking;
 use std::time::Duration;
 
@@ -93,4 +93,53 @@ fn the_first_failure_is_blamed_when_a_destructor_fails_too() {
     );
     let findings = riffle::verify(&twice);
     assert!(crate::story("no-panic", &findings).contains("first"));
+}
+
+#[test]
+fn shared_data_may_use_its_primitives_when_it_is_dropped() {
+    struct Pool(Channel<u8>);
+    impl Drop for Pool {
+        fn drop(&mut self) {
+            assert_eq!(self.0.recv(), Some(1));
+            // Nobody is left to end this wait.
+            self.0.recv();
+        }
+    }
+    let pool = model(
+        || Pool(Channel::unbounded()),
+        |system| _ = system.thread("Ada", |pool| pool.0.send(1).unwrap()),
+    );
+    assert_eq!(violated(Fairness::Weak, &pool), NOTHING);
+    Simulator::new(1).run(&pool).unwrap().assert_finished();
+    Threads::new().run(&pool).unwrap().assert_finished();
+    Loom::new().run(&pool).unwrap().assert_holds_within_bound();
+}
+
+#[test]
+fn a_caught_panic_in_the_test_of_a_wait_is_a_panic_and_no_deadlock() {
+    let caught = model(<(Mutex<bool>, Condvar)>::default, |system| {
+        system.thread("waiter", |(ready, changed)| {
+            let wait =
+                || drop(changed.wait_while(ready.lock(), |&ready| !ready || panic!("woken")));
+            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(wait));
+            drop(ready.lock());
+        });
+        system.thread("waker", |(ready, changed)| {
+            *ready.lock() = true;
+            changed.notify_all();
+        });
+    });
+    let verdict = |property| crate::verdict_on(property, Explorer::new(), &caught);
+    assert_eq!(["no-panic", "no-deadlock"].map(verdict), [Verdict::Violated, Verdict::Incomplete]);
+}
+
+#[test]
+fn loom_can_be_run_while_its_caller_panics() {
+    let verdict = std::cell::Cell::new(None);
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        let _check =
+            OnDrop(|| verdict.set(Loom::new().run(&joins_on_drop(1)).ok().map(|it| it.verdict())));
+        std::panic::resume_unwind(Box::new(()));
+    }));
+    assert_eq!(verdict.get(), Some(Verdict::HoldsWithinBound));
 }

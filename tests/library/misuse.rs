@@ -240,3 +240,36 @@ fn a_check_that_would_change_a_primitive_or_try_a_lock_is_refused() {
     }
     verify(&program(|(sent, _, value)| sent.to_vec() == [1, *value.read()])).assert_holds();
 }
+
+#[test]
+fn a_set_up_must_release_its_locks() {
+    let program = |release: fn(riffle::sync::MutexGuard<'_, u8>)| {
+        let shared = move || {
+            let count = Mutex::new(0);
+            release(count.lock());
+            count
+        };
+        model(shared, |system| _ = system.thread("Ada", |count| *count.lock() += 1))
+    };
+    assert_every_engine_explains(&program(|guard| std::mem::forget(guard)), &["still locked"]);
+    verify(&program(|guard| drop(guard))).assert_holds();
+}
+
+#[test]
+fn what_a_check_reads_is_not_lost_to_a_nested_engine_or_another_thread() {
+    let nests = model(AtomicBool::default, |system| {
+        system.thread("Ada", |flag| flag.store(true, SeqCst));
+        system.invariant("never-set", |flag| {
+            let is_set = flag.load(SeqCst);
+            Simulator::new(1).run(&classic("barber")).unwrap().finished() && !is_set
+        });
+    });
+    assert_eq!(violated(Fairness::Weak, &nests), ["never-set"]);
+    let peeks = model(AtomicBool::default, |system| {
+        let ada = system.thread("Ada", |flag| flag.store(true, SeqCst));
+        system.invariant("looks", move |_| {
+            std::thread::scope(|scope| scope.spawn(|| ada.state()).join()).map(|()| true).unwrap()
+        });
+    });
+    assert_explained(Explorer::new().run(&peeks), &["looks panicked"]);
+}
