@@ -3,8 +3,9 @@
 use crate::{Error, ErrorKind, Result};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
-use std::sync::RwLock;
+use std::path::{Path, PathBuf};
+use std::sync::{LockResult, RwLock, RwLockReadGuard};
+use tempfile::TempPath;
 
 /// Held for reading by every write in progress, so that an exit can wait for them.
 static WRITING: RwLock<()> = RwLock::new(());
@@ -53,20 +54,48 @@ pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
 
 /// Replaces `path` in one move, so that a failure leaves the old file or none.
 pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let _writing = WRITING.read();
-    replace(path, content.as_ref()).map_err(|cause| io_error("write", path, cause))
+    let mut drafts = Drafts::new();
+    drafts.add(path, content.as_ref())?;
+    drafts.put_in_place()
 }
 
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    // Follow links, so that the file is replaced and not the link to it.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let existing = fs::metadata(&path).ok();
+/// Files that are written under other names first, so that a full disk changes none of them.
+pub(crate) struct Drafts {
+    written: Vec<(TempPath, PathBuf)>,
+    _writing: LockResult<RwLockReadGuard<'static, ()>>,
+}
+
+impl Drafts {
+    pub fn new() -> Self {
+        Self { written: Vec::new(), _writing: WRITING.read() }
+    }
+
+    pub fn add(&mut self, path: &Path, content: &[u8]) -> Result<()> {
+        // Follow links, so that the file is replaced and not the link to it.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let draft = draft(&target, content).map_err(|cause| io_error("write", path, cause))?;
+        self.written.extend(draft.map(|draft| (draft, target)));
+        Ok(())
+    }
+
+    pub fn put_in_place(self) -> Result<()> {
+        self.written.into_iter().try_for_each(|(draft, path)| {
+            draft.persist(&path).map_err(|failure| io_error("write", &path, failure.error))
+        })
+    }
+}
+
+/// `None` for a device or a pipe, which must be written to and never replaced.
+fn draft(path: &Path, content: &[u8]) -> io::Result<Option<TempPath>> {
+    let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        // A device or a pipe must be written to, never replaced.
-        return fs::write(&path, content);
+        return fs::write(path, content).map(|()| None);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
+    if let Some(file) = folder.ancestors().find(|it| it.exists() && !it.is_dir()) {
+        return Err(io::Error::other(format!("{} is not a folder", file.display())));
+    }
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new()
         .prefix(".riffle-")
@@ -76,7 +105,7 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     }
     draft.as_file_mut().write_all(content)?;
     draft.as_file().sync_data()?;
-    draft.persist(&path).map(drop).map_err(|failure| failure.error)
+    Ok(Some(draft.into_temp_path()))
 }
 
 /// Waits for the writes in progress, and holds back new ones while the guard lives.

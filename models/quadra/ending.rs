@@ -19,6 +19,7 @@ pub(super) fn check_premises(
     size: Size,
     variant: Variant,
     strategy: &dyn Strategy,
+    go_on: impl Fn() -> bool,
 ) -> Result<u64, String> {
     let length = size.copies() + usize::from(variant == Variant::Five);
     let rounds = u64::from(Patient::GREEDY_MOVES + 1) * size.players() as u64;
@@ -41,6 +42,9 @@ pub(super) fn check_premises(
             }
             for memory in std::mem::take(&mut memories) {
                 each_hand(size, length, |hand| {
+                    if cases % 4096 == 0 && !go_on() {
+                        return Err("the check was stopped".to_owned());
+                    }
                     let mut after = memory;
                     let chosen = strategy.discard(seat, hand, &mut after);
                     memories.insert(after);
@@ -119,9 +123,12 @@ mod tests {
     #[test]
     fn the_premises_hold_for_patient_alone() {
         for (variant, hands) in [(Variant::Five, 7770), (Variant::Four, 1290)] {
-            assert_eq!(check_premises(Size::default(), variant, &Patient), Ok(hands * 17 * 4));
-            assert!(check_premises(Size::default(), variant, &Greedy).is_err());
-            assert!(check_premises(Size::default(), variant, &NewestFirst).is_err());
+            let check =
+                |strategy, goes_on| check_premises(Size::default(), variant, strategy, || goes_on);
+            assert_eq!(check(&Patient, true), Ok(hands * 17 * 4));
+            assert!(check(&Patient, false).is_err());
+            assert!(check(&Greedy, true).is_err());
+            assert!(check(&NewestFirst, true).is_err());
         }
     }
 }

@@ -43,6 +43,14 @@ pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<(Findings, Optio
     Ok((all, winners))
 }
 
+/// Why the proof for any deal leaves out `ends`, if it does.
+pub(crate) fn omission(flags: &Flags) -> Option<String> {
+    let Setting { rules, moves, .. } =
+        Setting::read(&flags.clone().with("variant", "five")).ok()?;
+    let misfit = Size::new(rules.players, None, rules.copies, rules.pile).err()?;
+    moves.is_none().then(|| format!("{ENDS} is not checked, and no strategy is, since {misfit}"))
+}
+
 /// In hand of four nobody can have to wait before the second move. Two players are run without a
 /// bound, where that move costs half a million executions.
 fn moves_for_loom(variant: Variant, players: usize) -> u32 {
@@ -121,7 +129,10 @@ fn ending(
         reason: Some(reason),
         ..Check::new(ENDS, Verdict::Incomplete, "argument", &scope)
     };
-    let obstacle = match check_premises(size, variant, strategy) {
+    let obstacle = match check_premises(size, variant, strategy, || inquiry.may_go_on()) {
+        Err(_) if !inquiry.may_go_on() => {
+            return Ok(undecided("the time limit was reached, or it was interrupted".to_owned()));
+        }
         Ok(_) if protocol.verdict() != Verdict::Holds => {
             return Ok(undecided("the argument needs a table that is proved correct".to_owned()));
         }

@@ -14,7 +14,7 @@ pub fn recipe() -> Recipe {
         .flag(
             "variant",
             Variant::Five,
-            "five (take, then discard) or four (discard, then take); verify checks both",
+            "five (take, then discard) or four (discard, then take); if left out, verify checks both, and the rest take the default",
         )
         .flag("strategy", "patient", "patient, which always ends, or greedy")
         .optional_flag("deal", "the hands, a bar, then the piles, as play shows them")
@@ -38,12 +38,18 @@ pub(crate) struct Setting {
 impl Setting {
     pub fn read(flags: &Flags) -> Result<Self> {
         let number = |name| flags.get(name).map(|_| flags.number(name, 0..=1_000_000)).transpose();
+        // The table's own limits are checked below, with a message that gives them.
+        let dimension = |name| {
+            let text = flags.get(name).unwrap_or_default();
+            let unfit = |_| Error::input(format!("impossible table: {name} is '{text}'"));
+            number(name).map_err(unfit)
+        };
         let typed: Option<Deal> = flags.get("deal").map(str::parse).transpose()?;
         let usual = typed.as_ref().map_or_else(Size::default, Deal::size);
-        let players = number("players")?.unwrap_or(usual.players());
-        let copies = number("copies")?.unwrap_or(usual.copies());
-        let pile = number("pile")?.unwrap_or(usual.pile());
-        let (ranks, moves, seed) = (number("ranks")?, number("moves")?, flags.seed()?);
+        let players = dimension("players")?.unwrap_or(usual.players());
+        let copies = dimension("copies")?.unwrap_or(usual.copies());
+        let pile = dimension("pile")?.unwrap_or(usual.pile());
+        let (ranks, moves, seed) = (dimension("ranks")?, number("moves")?, flags.seed()?);
         check_limits(players, copies, pile)?;
         let size = || Size::new(players, ranks, copies, pile);
         if ranks.is_some() {

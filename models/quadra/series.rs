@@ -2,6 +2,8 @@
 
 use super::recipe::Setting;
 use super::{Forecast, Outcome, Variant, forecast, recipe, seat_name};
+use crate::engines::MOST_OPERATIONS;
+use crate::text::counted;
 use crate::{Flags, Result, Run, Simulator, Threads};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -83,7 +85,10 @@ impl Match {
                 Forecast::Endless { after, period } => format!(
                     "this deal never ends: after {after} moves each, the table repeats every {period}, so the match was stopped"
                 ),
-                Forecast::Ends { .. } => "the match did not end, and was stopped".to_owned(),
+                Forecast::Ends { .. } => format!(
+                    "the match was stopped at the limit of {} or {PATIENCE:?}; verify can tell whether somebody starves",
+                    counted(MOST_OPERATIONS, "operation")
+                ),
             }),
         };
         Ok(Some(Self {

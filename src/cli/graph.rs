@@ -5,6 +5,7 @@ use super::catalog::Chosen;
 use super::replay::replay_file;
 use super::terminal::{self, Exit, say, say_json, warn};
 use super::values;
+use super::verify::with_progress;
 use crate::draw::graph::{Format, StateGraph};
 use crate::draw::timeline::Timeline;
 use crate::draw::words::Language;
@@ -21,6 +22,8 @@ use std::path::{Path, PathBuf};
 
 /// Every state's description is kept in memory, so this is far below what `verify` can store.
 const DEFAULT_MAX_STATES: u64 = 500_000;
+/// A state has moves of each process, so with many processes there must be fewer states.
+const MOST_STATES_TIMES_PROCESSES: u64 = 2_500_000;
 const MOST_NODES: u64 = 1_000_000;
 const ENDLESS_RUN_OPERATIONS: u64 = 60;
 const MOST_RUN_OPERATIONS: u64 = 100_000;
@@ -74,7 +77,7 @@ pub(super) struct Args {
     /// Draw at most this many states [default: svg 300, dot 500, html 1000, json 50000; a timeline 240 steps]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(2..=MOST_NODES))]
     max_nodes: Option<u64>,
-    /// Stop the search as incomplete beyond this many states [default: 500000; none for --counterexample]
+    /// Stop the search as incomplete beyond this many states [default: up to 500000; none for --counterexample]
     #[arg(long, global = true, value_name = "N", value_parser = values::positive)]
     max_states: Option<u64>,
 }
@@ -116,9 +119,13 @@ pub(super) fn run(
             let (model, trace) = args.simulate(&chosen, program.is_quadra(&chosen))?;
             args.draw_run(&model, &trace, limit)?
         } else {
-            let explorer = args.explorer().spurious_wake_ups(args.spurious);
-            let explorer = explorer.max_states(args.max_states.unwrap_or(DEFAULT_MAX_STATES));
-            let survey = Survey::new(&chosen.recipe.model(&args.flags(&chosen))?, &explorer)?;
+            let model = chosen.recipe.model(&args.flags(&chosen))?;
+            let processes = model.instance().processes.len().max(1) as u64;
+            let usual = DEFAULT_MAX_STATES.min(MOST_STATES_TIMES_PROCESSES / processes);
+            let (explorer, _bar) = with_progress(args.explorer().spurious_wake_ups(args.spurious));
+            let explorer = args.only.iter().fold(explorer, Explorer::only);
+            let survey =
+                Survey::new(&model, &explorer.max_states(args.max_states.unwrap_or(usual)))?;
             can_fold = !args.fold;
             stopped = survey.stopped().map(str::to_owned);
             Picture::Graph(if args.fold {
@@ -248,8 +255,7 @@ impl Args {
     fn explorer(&self) -> Explorer {
         let explorer =
             Explorer::new().fairness(self.fairness.unwrap_or_default()).reduce(!self.no_reduce);
-        let explorer = self.max_states.into_iter().fold(explorer, Explorer::max_states);
-        self.only.iter().fold(explorer, Explorer::only)
+        self.max_states.into_iter().fold(explorer, Explorer::max_states)
     }
 
     fn flags(&self, chosen: &Chosen) -> Flags {
@@ -285,8 +291,9 @@ impl Args {
 
     /// The one that `verify` would show.
     fn find_counterexample(&self, chosen: &Chosen, is_quadra: bool) -> Result<Trace> {
+        let (explorer, _bar) = with_progress(self.explorer());
         let inquiry = Inquiry {
-            explorer: self.explorer(),
+            explorer,
             only: self.only.clone(),
             stop: terminal::stop_flag(),
             ..Inquiry::default()

@@ -60,6 +60,15 @@ fn program_name() -> String {
     path.file_stem().map_or("riffle".into(), |name| name.to_string_lossy().into_owned())
 }
 
+/// So that `--matches -1` is refused as a value of its flag, and not as an unknown flag.
+fn taking_negative_numbers(command: clap::Command) -> clap::Command {
+    let allow = |arg: clap::Arg| {
+        let takes_values = arg.get_action().takes_values();
+        arg.allow_negative_numbers(takes_values)
+    };
+    command.mut_args(allow).mut_subcommands(taking_negative_numbers)
+}
+
 struct Program {
     catalog: Catalog,
     has_games: bool,
@@ -81,14 +90,15 @@ impl Program {
     fn command(&self) -> clap::Command {
         let quadra_flags =
             |play| catalog::with_flags(play, &models::quadra::recipe(), &play_quadra::OWN_FLAGS);
-        Cli::command().mut_subcommands(|command| match command.get_name() {
+        let command = Cli::command().mut_subcommands(|command| match command.get_name() {
             name if MODEL_COMMANDS.contains(&name) => self.catalog.attach(command),
             name if GAME_COMMANDS.contains(&name) && !self.has_games => command.hide(true),
             "play" => command.mut_subcommands(|game| {
                 if game.get_name() == "quadra" { quadra_flags(game) } else { game }
             }),
             _ => command,
-        })
+        });
+        taking_negative_numbers(command)
     }
 
     /// `matches` are those of the command, for the model flags that only a recipe knows.

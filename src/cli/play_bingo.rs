@@ -1,7 +1,7 @@
 //! `riffle play bingo`: a tournament, or one game from the user's files.
 
 use super::bingo_tables::{game_line, show_each_number, standings_table};
-use super::saving::{record, replay_hint};
+use super::saving::{record, replay_hint, save_counterexample};
 use super::terminal::{Exit, HEADING, say, say_json};
 use crate::models::bingo::{self, Export, Game, Outcome, Setting, Shuffle, Size, Standings};
 use crate::text::{counted, grouped};
@@ -51,6 +51,15 @@ pub(super) struct Args {
     /// Play each game on the simulator, and save its trace in this folder
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
+    /// Play on the simulator with this fault planted, and stop at a game that it spoils
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
+}
+
+impl Args {
+    fn simulates(&self) -> bool {
+        self.record.is_some() || self.fault.is_some()
+    }
 }
 
 /// The games to play: the one that was given, or those of a seed.
@@ -117,7 +126,9 @@ pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
             "--show has a limit of {limit} numbers, and this game has {numbers}"
         )));
     }
-    if args.record.is_some() {
+    if args.simulates() {
+        bingo::recipe()
+            .validate(&args.fault.iter().fold(Flags::new(), |it, name| it.with("fault", name)))?;
         Setting::check_limit(series.size)?;
     }
     if let Some(path) = &args.export {
@@ -138,8 +149,9 @@ struct Played {
 }
 
 /// Plays the game of `seed` with a caller and players on the simulator, and saves the trace.
-fn simulate(series: &Series, seed: u64, folder: &Path) -> Result<(Outcome, Option<PathBuf>)> {
+fn simulate(series: &Series, seed: u64, args: &Args) -> Result<(Outcome, Option<PathBuf>)> {
     let flags = Flags::new().with("seed", seed);
+    let flags = args.fault.iter().fold(flags, |flags, name| flags.with("fault", name));
     let flags = match &series.given {
         Some(game) => flags.with("game", game),
         None => flags
@@ -148,14 +160,15 @@ fn simulate(series: &Series, seed: u64, folder: &Path) -> Result<(Outcome, Optio
             .with("shuffle", series.shuffle.name()),
     };
     let run = Simulator::new(seed).run(&bingo::recipe().model(&flags)?)?;
-    let path = record(&run, folder, &format!("bingo-{seed}"))?;
-    let outcome = outcome_of(&run).ok_or_else(|| {
-        Error::new(
-            ErrorKind::Mismatch,
-            format!("the game did not end well; {}", replay_hint(&path)),
-        )
-    })?;
-    Ok((outcome, Some(path)))
+    let recorded = args.record.as_ref().map(|to| record(&run, to, &format!("bingo-{seed}")));
+    let path = recorded.transpose()?;
+    if let Some(outcome) = outcome_of(&run) {
+        return Ok((outcome, path));
+    }
+    let path = if path.is_some() { path } else { save_counterexample(&run.trace()?, None)? };
+    let trouble = run.violates().map_or("did not end".to_owned(), |it| format!("violates {it}"));
+    let hint = path.map(|path| format!("; {}", replay_hint(&path))).unwrap_or_default();
+    Err(Error::new(ErrorKind::Mismatch, format!("the game of seed {seed} {trouble}{hint}")))
 }
 
 fn outcome_of(run: &Run) -> Option<Outcome> {
@@ -184,14 +197,14 @@ fn play_all(
     args: &Args,
     mut report: impl FnMut(&Played) -> Result<()>,
 ) -> Result<Standings> {
-    if args.summary && series.given.is_none() && args.record.is_none() {
+    if args.summary && series.given.is_none() && !args.simulates() {
         return Ok(bingo::tournament(series.size, series.games, series.shuffle, series.seed)?.0);
     }
     let mut standings = Standings::new(series.size.players());
     for (number, (seed, game)) in (1..).zip(series.games()) {
-        let (outcome, trace) = match &args.record {
-            Some(folder) => simulate(series, seed, folder)?,
-            None => (bingo::play(&game), None),
+        let (outcome, trace) = match args.simulates() {
+            true => simulate(series, seed, args)?,
+            false => (bingo::play(&game), None),
         };
         bingo::update(&mut standings, outcome.winners())?;
         if !args.summary {

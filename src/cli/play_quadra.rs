@@ -3,6 +3,7 @@
 use super::saving::{record, replay_hint, save_counterexample};
 use super::terminal::{BAD, Exit, HEADING, say, say_json};
 use super::values;
+use crate::models::quadra::Variant;
 use crate::models::quadra::recipe::variants;
 use crate::models::quadra::series::{Match, Venue, play};
 use crate::random::{fresh_seed, nth_seed};
@@ -94,7 +95,15 @@ pub(super) fn run(args: &Args, flags: &Flags, as_json: bool) -> Result<Exit> {
         summaries.push((variant, tally));
     }
     if as_json {
-        let summary = |(variant, tally): &(_, Tally)| serde_json::json!({"variant": format!("{variant}"), "matches": args.matches, "wins": tally.wins.iter().map(|(name, &wins)| (name.clone(), wins.into())).collect::<serde_json::Map<_, _>>(), "problems": tally.problems});
+        let summary = |(variant, tally): &(Variant, Tally)| {
+            let wins = tally.wins.iter().map(|(name, &wins)| (name.clone(), wins.into()));
+            serde_json::json!({
+                "variant": variant.to_string(),
+                "matches": args.matches,
+                "wins": wins.collect::<serde_json::Map<_, _>>(),
+                "problems": tally.problems,
+            })
+        };
         say_json(&Document {
             matches: (!args.summary).then_some(kept),
             summary: summaries.iter().map(summary).collect(),

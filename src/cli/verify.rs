@@ -7,13 +7,13 @@ use super::values;
 use crate::inquiry::Inquiry;
 use crate::models::quadra;
 use crate::text::{grouped, listed};
-use crate::{Error, Explorer, Fairness, Findings, Result, Verdict};
+use crate::{Error, Explorer, Fairness, Findings, Progress, Result, Verdict};
+use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// A shorter search shows no progress.
-const BEFORE_PROGRESS: Duration = Duration::from_millis(300);
+const BETWEEN_TICKS: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 #[command(
@@ -81,25 +81,30 @@ impl Args {
     }
 }
 
-pub(super) fn run(args: &Args, model: &Chosen, is_quadra: bool, as_json: bool) -> Result<Exit> {
+/// The bar spins even where nothing is counted, as under loom. It is cleared when dropped.
+pub(super) fn with_progress(explorer: Explorer) -> (Explorer, ProgressBar) {
     let bar = terminal::progress_bar(None, "{spinner} {elapsed} {msg}");
-    let shown = bar.clone();
-    let inquiry = args.inquiry(Explorer::new().on_progress(move |progress| {
-        if !shown.is_hidden() && shown.elapsed() > BEFORE_PROGRESS {
-            let rate = (progress.states as f64 / shown.elapsed().as_secs_f64()) as u64;
-            let pace = if progress.seeking_cycles {
-                "looking for cycles".to_owned()
-            } else {
-                format!("{} a second", grouped(rate))
-            };
-            shown.set_message(format!(
-                "{} states, {pace}, {} MiB",
-                grouped(progress.states),
-                progress.memory_bytes >> 20
-            ));
-            shown.tick();
-        }
-    }))?;
+    if bar.is_hidden() {
+        return (explorer, bar);
+    }
+    bar.enable_steady_tick(BETWEEN_TICKS);
+    let shown = bar.downgrade();
+    let show = move |progress: &Progress| {
+        let Some(shown) = shown.upgrade() else { return };
+        let rate = (progress.states as f64 / shown.elapsed().as_secs_f64()) as u64;
+        let pace = match progress.seeking_cycles {
+            true => "looking for cycles".to_owned(),
+            false => format!("{} a second", grouped(rate)),
+        };
+        let (states, mebibytes) = (grouped(progress.states), progress.memory_bytes >> 20);
+        shown.set_message(format!("{states} states, {pace}, {mebibytes} MiB"));
+    };
+    (explorer.on_progress(show), bar)
+}
+
+pub(super) fn run(args: &Args, model: &Chosen, is_quadra: bool, as_json: bool) -> Result<Exit> {
+    let (explorer, bar) = with_progress(Explorer::new());
+    let inquiry = args.inquiry(explorer)?;
     let found = match is_quadra {
         true => model
             .recipe
@@ -111,6 +116,12 @@ pub(super) fn run(args: &Args, model: &Chosen, is_quadra: bool, as_json: bool) -
     };
     bar.finish_and_clear();
     let (findings, winners) = found?;
+    if let Some(omission) = is_quadra.then(|| quadra::proof::omission(&model.flags)).flatten()
+        && args.only.is_none()
+        && !inquiry.uses_loom
+    {
+        terminal::warn(omission);
+    }
 
     let saved =
         findings.counterexample().map(|trace| save_counterexample(trace, args.trace.as_deref()));

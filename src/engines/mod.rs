@@ -16,4 +16,4 @@ pub use simulator::Simulator;
 pub use threads::Threads;
 
 /// Where a run of a model that loops is stopped, unless the caller says otherwise.
-const MOST_OPERATIONS: u64 = 1_000_000;
+pub(crate) const MOST_OPERATIONS: u64 = 1_000_000;

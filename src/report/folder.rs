@@ -98,6 +98,20 @@ impl Folder {
                 self.root.join(path).display()
             )));
         }
+        // The manifest goes first, so that after a crash every file is still known as ours.
+        let digests = report.files.iter().map(|(path, bytes)| (path.clone(), digest(path, bytes)));
+        let manifest = Manifest {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+            settings: report.settings.clone(),
+            files: digests.collect(),
+        };
+        let json = serde_json::to_string_pretty(&manifest).expect("it has only text keys");
+        let mut drafts = files::Drafts::new();
+        drafts.add(&self.root.join(MANIFEST), (json + "\n").as_bytes())?;
+        for (path, bytes) in &report.files {
+            drafts.add(&self.root.join(path), bytes)?;
+        }
         let mut warnings = Vec::new();
         for (path, _) in self.edits().iter().filter(|(path, _)| self.has(path)) {
             let mut names = (1..).map(|copy| format!("{path}.edited-{copy}"));
@@ -118,19 +132,7 @@ impl Folder {
             warnings
                 .push(format!("{} was of the earlier report, so it is removed", path.display()));
         }
-        // The manifest goes first, so that after an interruption every file is still known as ours.
-        let digests = report.files.iter().map(|(path, bytes)| (path.clone(), digest(path, bytes)));
-        let manifest = Manifest {
-            format: FORMAT.to_owned(),
-            version: VERSION,
-            settings: report.settings.clone(),
-            files: digests.collect(),
-        };
-        let json = serde_json::to_string_pretty(&manifest).expect("it has only text keys");
-        files::write_whole(&self.root.join(MANIFEST), json + "\n")?;
-        for (path, bytes) in &report.files {
-            files::write_whole(&self.root.join(path), bytes)?;
-        }
+        drafts.put_in_place()?;
         Ok(warnings)
     }
 }

@@ -158,3 +158,12 @@ fn verify_passes_the_game_and_catches_a_hasty_caller() {
     assert!(code == 1 && story.contains("first-finisher is violated"), "{story}");
     assert_eq!(run_in(folder.path(), "replay race.json").0, 1);
 }
+
+#[test]
+fn a_planted_fault_spoils_a_game_and_leaves_its_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let (code, _, errors) = run_in(folder.path(), "play bingo --seed 1 --fault double-prize");
+    assert_eq!(code, 1, "{errors}");
+    assert_eq!(run_in(folder.path(), errors.trim().rsplit("riffle ").next().unwrap()).0, 1);
+    assert_eq!(run_in(folder.path(), "play bingo --fault typo").0, 2);
+}

@@ -14,7 +14,7 @@ const FAIRNESSES: [Fairness; 3] = [Fairness::None, Fairness::Weak, Fairness::Str
 
 /// How often the programs had each feature, so that agreement cannot be empty.
 #[derive(Default)]
-struct Tally(RefCell<BTreeMap<&'static str, usize>>);
+pub struct Tally(RefCell<BTreeMap<&'static str, usize>>);
 
 impl Tally {
     fn add(&self, what: &'static str, count: impl Into<usize>) {
@@ -31,7 +31,7 @@ fn verdicts(findings: &Findings) -> Vec<(&str, Verdict)> {
     findings.checks.iter().map(|check| (&*check.property, check.verdict)).collect()
 }
 
-fn compare(program: &Program, oracle: &Oracle<'_>, tally: &Tally) {
+pub fn compare(program: &Program, oracle: &Oracle<'_>, tally: &Tally) {
     let sightings = Sightings::default();
     let model = model(program, &sightings);
     let (outcomes, memories) = (oracle.outcomes(), oracle.memories());

@@ -2,6 +2,7 @@
 //!
 //! `RIFFLE_PROGRAMS` sets how many programs the explorer gets, and `RIFFLE_SEED` which.
 
+mod corners;
 mod engines;
 mod explorer;
 mod generate;

@@ -186,3 +186,15 @@ fn the_argument_for_the_ending_inherits_what_the_table_assumes() {
     let found = Sandbox::new().json(0, &format!("riffle verify quadra {flags}"));
     assert!(found["checks"][0]["assumptions"].to_string().contains("strong fairness"), "{found}");
 }
+
+#[test]
+fn a_table_that_no_deck_fits_is_proved_with_a_warning_about_its_ending() {
+    let said = Sandbox::new().expect(0, "riffle verify quadra --players 3 --variant five");
+    assert!(said.err.contains("ends is not checked"), "{said:?}");
+}
+
+#[test]
+fn the_cycle_of_an_endless_deal_can_be_drawn_by_name() {
+    let flags = "--players 2 --strategy greedy --counterexample --only ends";
+    Sandbox::new().expect(0, &format!("riffle graph quadra {flags} --out cycle.json"));
+}

@@ -32,3 +32,20 @@ fn bad_options_are_refused_before_anything_is_written() {
     fs::write(folder.0.path().join("reports"), "").unwrap();
     assert!(folder.run("report", 2).contains("not a folder"));
 }
+
+#[test]
+fn a_write_that_fails_leaves_the_earlier_report_as_it_was() {
+    let folder = Folder::with_report();
+    // A file where a folder is needed fails late, as a full disk would.
+    fs::remove_dir_all(folder.path("traces")).unwrap();
+    fs::write(folder.path("traces"), "").unwrap();
+    let contents = || {
+        let paths = files_in(folder.0.path()).into_iter();
+        paths
+            .map(|path| (fs::read(&path).unwrap(), path))
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    let before = contents();
+    assert!(folder.run("report --seed 9", 2).contains("is not a folder"));
+    assert!(contents() == before);
+}
