@@ -12,9 +12,9 @@ use crate::machine::{Claim, Machine, Move, narrate};
 use crate::runtime::Id;
 use crate::trace::Cycle;
 use crate::{Error, ErrorKind, Fairness, Model, Result, Trace};
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
 
-const MOST_LAPS: usize = 10_000;
+const LAPS_TO_TRY: [usize; 3] = [128, 2048, 40_000];
 /// A loop around a bare wait may count its rounds, so a cycle through one is run for this long.
 const MOVES_ROUND_A_FOLD: usize = 30_000;
 
@@ -91,17 +91,11 @@ impl Search<'_> {
             let mut moves = stem.iter().chain(lap.iter().cycle().take(MOVES_ROUND_A_FOLD));
             moves.try_for_each(|&step| go_round(&mut machine, step))?;
         }
-        let tell = |stem: Vec<Move>| {
-            let (laps_before, laps) = laps_until_repeat(model, &stem, &lap)?;
-            let start = stem.len() + laps_before * lap.len();
-            let claim = Claim {
-                property: Some(property.to_owned()),
-                cycle: Some(Cycle { start, fairness }),
-            };
-            narrate(model, ENGINE, &[stem, lap.repeat(laps_before + laps)].concat(), &claim)
-        };
-        // What a step holds on its stack may take some laps to show in a snapshot.
-        tell(stem.clone()).or_else(|_| tell([stem, lap.repeat(8)].concat()))
+        let (laps_before, laps) = laps_until_repeat(model, &stem, &lap)?;
+        let start = stem.len() + laps_before * lap.len();
+        let claim =
+            Claim { property: Some(property.to_owned()), cycle: Some(Cycle { start, fairness }) };
+        narrate(model, ENGINE, &[stem, lap.repeat(laps_before + laps)].concat(), &claim)
     }
 }
 
@@ -115,15 +109,24 @@ fn go_round(machine: &mut Machine, step: Move) -> Result<()> {
 
 /// Merged positions behave alike but may differ in local state, so one lap of the search can be
 /// part of a longer cycle of the code. Gives the laps before that cycle, and in it.
+///
+/// A snapshot cannot see a step's stack, so one repeat proves nothing. The period must hold for
+/// the whole second half of a long run.
 fn laps_until_repeat(model: &Model, stem: &[Move], lap: &[Move]) -> Result<(usize, usize)> {
     let mut machine = Machine::new(model, false)?;
-    let mut seen = FxHashMap::default();
-    for laps in 0..MOST_LAPS {
-        for &step in if laps == 0 { stem } else { lap } {
-            go_round(&mut machine, step)?;
+    let (mut snapshots, mut seen) = (IndexSet::new(), Vec::new());
+    for length in LAPS_TO_TRY {
+        while seen.len() < length {
+            let moves = if seen.is_empty() { stem } else { lap };
+            moves.iter().try_for_each(|&step| go_round(&mut machine, step))?;
+            seen.push(snapshots.insert_full(machine.snapshot()).0);
         }
-        if let Some(first) = seen.insert(machine.snapshot(), laps) {
-            return Ok((first, laps - first));
+        let start_of = |period: usize| {
+            let last_break = (0..length - period).rfind(|&at| seen[at] != seen[at + period]);
+            last_break.map_or(0, |at| at + 1)
+        };
+        if let Some(period) = (1..=length / 4).find(|&period| start_of(period) <= length / 2) {
+            return Ok((start_of(period), period));
         }
     }
     Err(no_cycle())

@@ -75,7 +75,7 @@ fn a_check_sees_the_state_before_a_choice_or_a_settled_atomic() {
     let setter = || once([&[Store(1, Constant(1))]]);
     let at_step = |step| vec![(Variable::Atomic(1), 1, true), (Variable::Step(0), step, true)];
     agree([once([&[Sleep], &[Choose(2)], &[Sleep]]), setter()], Some(at_step(1)));
-    agree([once([&[Sleep], &[Load(0)], &[Sleep]]), setter()], Some(at_step(1)));
+    agree([once([&[Load(0)], &[Sleep]]), setter()], Some(at_step(0)));
 }
 
 #[test]
@@ -89,4 +89,11 @@ fn a_loop_on_a_settled_atomic_does_not_put_the_others_off() {
         [repeated(Repeat::Forever, &[Load(0), Progress]), once([&[Store(1, Constant(1))]])],
         None,
     );
+}
+
+/// Its three sections behave alike, and the last two look alike from outside.
+#[test]
+fn a_cycle_is_as_long_as_the_code_needs_to_come_back() {
+    let sections = once([&[Lock(0)], &[Lock(0), Unlock(0), Lock(0)]]);
+    agree([Code { repeat: Repeat::Forever, ..sections }], None);
 }
