@@ -75,7 +75,7 @@ def pan(model: str, spin_flags: str, gcc_flags: str, pan_flags: str) -> Measured
     shutil.copy(PEERS / "promela" / model, ".")
     subprocess.run(["spin", *spin_flags.split(), "-a", model], check=True, stdout=subprocess.DEVNULL)
     subprocess.run(["gcc", "-O2", "-w", *gcc_flags.split(), "-o", "pan", "pan.c"], check=True)
-    run = measure(["./pan", "-n", *pan_flags.split()])
+    run = best_of(3, ["./pan", "-n", *pan_flags.split()])
     if run.number(r"errors: (\d+)") != 0 or "too small" in run.output:
         sys.exit(f"SPIN did not prove {model}:\n{run.output}")
     return run
@@ -90,12 +90,12 @@ def row(work: str, ours: str, theirs: str, ratio: str) -> None:
 
 
 def philosophers() -> None:
-    def ours(count: int, jobs: int, times: int) -> Measured:
+    def ours(count: int, jobs: int) -> Measured:
         flags = f"--count {count} --only no-deadlock --no-reduce --jobs {jobs}"
-        return best_of(times, verify(f"philosophers {flags}"), jobs)
+        return best_of(3, verify(f"philosophers {flags}"), jobs)
 
-    one, two, large = ours(14, 1, 5), ours(14, 2, 5), ours(16, 1, 2)
-    stateright = measure(peer("sr_phil", "bfs 14"))
+    one, two, large = ours(14, 1), ours(14, 2), ours(16, 1)
+    stateright = best_of(3, peer("sr_phil", "bfs 14"))
     spin = pan("phil.pml", "-DN=14", "-DSAFETY -DNOREDUCE -DBFS", "-w24")
     states, transitions = first_check(one)["states"], first_check(one)["transitions"]
     counts = (stateright.number(r"states=(\d+)"), stateright.number(r"edges=(\d+)"))
@@ -146,7 +146,7 @@ def tables() -> None:
 
 
 def one_move() -> None:
-    run = best_of(5, verify("quadra --moves 1"))
+    run = best_of(3, verify("quadra --moves 1"))
     first_check(run, "holds-within-bound")
     loom = measure(peer("loom_quadra", "five 4 1 none"), limit=MINUTE + 5)
     outcome = f"{loom.seconds:.1f} s" if loom.output.startswith("ok") else f"not done in {loom.seconds:.0f} s"
@@ -158,10 +158,10 @@ def simulator() -> None:
     bench = ["cargo", "bench", "-q", "--manifest-path", str(ROOT / "Cargo.toml"), "--bench", "simulator"]
     ours = dict.fromkeys(VARIANTS, 0.0)
     shuttle = dict(ours)
-    for _ in range(7):
+    for _ in range(15):
         run = measure(bench)
         for variant in VARIANTS:
-            theirs = measure(peer("shuttle_quadra", f"{variant} 4 10 10000"))
+            theirs = measure(peer("shuttle_quadra", f"{variant} 4 10 3000"))
             ours[variant] = max(ours[variant], run.number(rf"{variant} per_sec=(\d+)"))
             shuttle[variant] = max(shuttle[variant], theirs.number(r"exec_per_sec=(\d+)"))
     for variant in VARIANTS:

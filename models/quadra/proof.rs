@@ -47,8 +47,9 @@ pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<(Findings, Optio
 pub(crate) fn omission(flags: &Flags) -> Option<String> {
     let Setting { rules, moves, .. } =
         Setting::read(&flags.clone().with("variant", "five")).ok()?;
-    let misfit = Size::new(rules.players, None, rules.copies, rules.pile).err()?;
-    moves.is_none().then(|| format!("{ENDS} is not checked, and no strategy is, since {misfit}"))
+    let has_deck = Size::new(rules.players, None, rules.copies, rules.pile).is_ok();
+    (moves.is_none() && !has_deck)
+        .then(|| format!("{ENDS} is not checked for any strategy, because no deck fits this table"))
 }
 
 /// In hand of four nobody can have to wait before the second move. Two players are run without a

@@ -75,7 +75,9 @@ fn a_check_sees_the_state_before_a_choice_or_a_settled_atomic() {
     let setter = || once([&[Store(1, Constant(1))]]);
     let at_step = |step| vec![(Variable::Atomic(1), 1, true), (Variable::Step(0), step, true)];
     agree([once([&[Sleep], &[Choose(2)], &[Sleep]]), setter()], Some(at_step(1)));
-    agree([once([&[Load(0)], &[Sleep]]), setter()], Some(at_step(0)));
+    // It must not end, which would bring it back to step 0.
+    let stays = [Lock(0), Wait { condvar: 0, mutex: 0, how: program::Wait::Once }];
+    agree([once([&[Load(0)], &stays]), setter()], Some(at_step(0)));
 }
 
 #[test]
