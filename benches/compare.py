@@ -15,7 +15,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterable
 
 ROOT: Path = Path(__file__).resolve().parent.parent
 PEERS: Path = ROOT / "benches" / "peers"
@@ -55,8 +55,12 @@ def measure(command: list[str], cores: int = 1, limit: float = 600.0) -> Measure
     return Measured(output, time.perf_counter() - started, usage.ru_maxrss * 1024)
 
 
-def best_of(times: int, command: list[str], cores: int = 1) -> Measured:
-    return min((measure(command, cores) for _ in range(times)), key=lambda run: run.seconds)
+def fastest(runs: Iterable[Measured]) -> Measured:
+    return min(runs, key=lambda run: run.seconds)
+
+
+def best_of(times: int, command: list[str]) -> Measured:
+    return fastest(measure(command) for _ in range(times))
 
 
 def verify(arguments: str) -> list[str]:
@@ -91,10 +95,12 @@ def row(work: str, ours: str, theirs: str, ratio: str) -> None:
 
 def philosophers() -> None:
     def ours(count: int, jobs: int) -> Measured:
-        flags = f"--count {count} --only no-deadlock --no-reduce --jobs {jobs}"
-        return best_of(3, verify(f"philosophers {flags}"), jobs)
+        return measure(verify(f"philosophers --count {count} --only no-deadlock --no-reduce --jobs {jobs}"), jobs)
 
-    one, two, large = ours(14, 1), ours(14, 2), ours(16, 1)
+    # These take turns, since the machine's speed drifts.
+    turns = [(ours(14, 1), ours(14, 2)) for _ in range(9)]
+    one, two = (fastest(runs) for runs in zip(*turns))
+    large = fastest(ours(16, 1) for _ in range(3))
     stateright = best_of(3, peer("sr_phil", "bfs 14"))
     spin = pan("phil.pml", "-DN=14", "-DSAFETY -DNOREDUCE -DBFS", "-w24")
     states, transitions = first_check(one)["states"], first_check(one)["transitions"]
