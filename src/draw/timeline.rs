@@ -128,6 +128,13 @@ impl Timeline {
             canvas.text((x + grid.column / 2.0, top + 16.0), small.centred(), &number);
             canvas.line(&[(x, top + 10.0), (x, bottom)], &stroke(RULE, 0.6, "none"));
         }
+        let ends_here = |after| after == row.end && after == self.steps();
+        let marks =
+            || self.marks.iter().filter(|mark| row.contains(&mark.after) || ends_here(mark.after));
+        // Behind the boxes, so that no label is struck through.
+        for x in marks().map(|mark| x_of(mark.after)) {
+            canvas.line(&[(x, top + 10.0), (x, bottom)], &stroke(ALARM, 2.0, "none"));
+        }
         for (index, lane) in self.lanes.iter().enumerate() {
             let colour = colour_of(Some(index));
             let y = lanes_top + index as f64 * (grid.lane + LANE_GAP) + grid.lane / 2.0;
@@ -148,13 +155,8 @@ impl Timeline {
                 canvas.lines((x + width / 2.0, y), font, &font.wrap(&span.text, width - 9.9));
             }
         }
-        let lanes_bottom = bottom;
-        let ends_here = |after| after == row.end && after == self.steps();
-        for mark in
-            self.marks.iter().filter(|mark| row.contains(&mark.after) || ends_here(mark.after))
-        {
+        for mark in marks() {
             let x = x_of(mark.after);
-            canvas.line(&[(x, top + 10.0), (x, lanes_bottom)], &stroke(ALARM, 2.0, "none"));
             for line in MARK_FONT.wrap(&mark.text, grid.width - 2.0 * MARGIN) {
                 let half = MARK_FONT.width(&line) / 2.0;
                 let x = x.min(grid.width - MARGIN - half).max(MARGIN + half);
