@@ -1,7 +1,7 @@
 //! Reading text as people save it, and writing files whole or not at all.
 
 use crate::{Error, ErrorKind, Result};
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{LockResult, RwLock, RwLockReadGuard};
@@ -73,8 +73,17 @@ impl Drafts {
     pub fn add(&mut self, path: &Path, content: &[u8]) -> Result<()> {
         // Follow links, so that the file is replaced and not the link to it.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let draft = draft(&target, content).map_err(|cause| io_error("write", path, cause))?;
+        let draft = draft(&target, fs::metadata(&target).ok(), content);
+        let draft = draft.map_err(|cause| io_error("write", path, cause))?;
         self.written.extend(draft.map(|draft| (draft, target)));
+        Ok(())
+    }
+
+    /// For a path that the caller will vacate. What is there now, a link above all, is ignored.
+    #[cfg(feature = "cli")]
+    pub fn add_new(&mut self, path: &Path, content: &[u8]) -> Result<()> {
+        let draft = draft(path, None, content).map_err(|cause| io_error("write", path, cause))?;
+        self.written.extend(draft.map(|draft| (draft, path.to_owned())));
         Ok(())
     }
 
@@ -86,8 +95,7 @@ impl Drafts {
 }
 
 /// `None` for a device or a pipe, which must be written to and never replaced.
-fn draft(path: &Path, content: &[u8]) -> io::Result<Option<TempPath>> {
-    let existing = fs::metadata(path).ok();
+fn draft(path: &Path, existing: Option<Metadata>, content: &[u8]) -> io::Result<Option<TempPath>> {
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
         return fs::write(path, content).map(|()| None);
     }

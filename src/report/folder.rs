@@ -109,11 +109,15 @@ impl Folder {
         let json = serde_json::to_string_pretty(&manifest).expect("it has only text keys");
         let mut drafts = files::Drafts::new();
         drafts.add(&self.root.join(MANIFEST), (json + "\n").as_bytes())?;
+        let edits = self.edits();
         for (path, bytes) in &report.files {
-            drafts.add(&self.root.join(path), bytes)?;
+            match edits.iter().any(|(edited, _)| edited == path) {
+                true => drafts.add_new(&self.root.join(path), bytes)?,
+                false => drafts.add(&self.root.join(path), bytes)?,
+            }
         }
         let mut warnings = Vec::new();
-        for (path, _) in self.edits().iter().filter(|(path, _)| self.has(path)) {
+        for (path, _) in edits.iter().filter(|(path, _)| self.has(path)) {
             let mut names = (1..).map(|copy| format!("{path}.edited-{copy}"));
             let kept = names.find(|name| !self.has(name)).expect("a folder has only so many files");
             let (from, to) = (self.root.join(path), self.root.join(kept));

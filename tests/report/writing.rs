@@ -49,3 +49,17 @@ fn a_write_that_fails_leaves_the_earlier_report_as_it_was() {
     assert!(folder.run("report --seed 9", 2).contains("is not a folder"));
     assert!(contents() == before);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_of_the_user_behind_a_link_is_kept() {
+    let folder = Folder::with_report();
+    let (own, link) = (folder.0.path().join("mine.md"), folder.path("report.en.md"));
+    fs::write(&own, "mine").unwrap();
+    fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(&own, &link).unwrap();
+    folder.run("report", 0);
+    assert!(fs::read_to_string(own).unwrap() == "mine");
+    assert_eq!(fs::read_to_string(folder.path("report.en.md.edited-1")).unwrap(), "mine");
+    assert!(fs::read_to_string(link).unwrap().contains("## Summary"));
+}
