@@ -52,6 +52,10 @@ pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
     Ok(decode_text(&read_bytes(path, limit_mib)?))
 }
 
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
 /// Replaces `path` in one move, so that a failure leaves the old file or none.
 pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let mut drafts = Drafts::new();

@@ -39,8 +39,6 @@ pub use fraction::Fraction;
 pub use joint_odds::{JointOdds, joint_odds};
 pub use money::{Euros, Standings, gains, update};
 pub use odds::{DrawOdds, draw_odds, swap_stay_chance};
-#[cfg(feature = "cli")]
-pub(crate) use read::is_same_file;
 pub use read::read_game;
 #[cfg(feature = "cli")]
 pub(crate) use recipe::Setting;

@@ -20,7 +20,7 @@ pub(super) fn with_flags(command: Command, recipe: &Recipe, except: &[&str]) -> 
         let default =
             flag.default.as_ref().map(|it| format!(" [default: {it}]")).unwrap_or_default();
         let arg = Arg::new(flag.name).long(flag.name).value_name(flag.name.to_uppercase());
-        arg.help(format!("{}{default}", flag.about)).allow_negative_numbers(true)
+        arg.help(format!("{}{default}", flag.about))
     });
     let faults = recipe.faults.iter().map(|fault| fault.name);
     let fault = Arg::new("fault").long("fault").value_name("NAME").hide(recipe.faults.is_empty());

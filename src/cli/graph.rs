@@ -54,7 +54,7 @@ pub(super) struct Args {
     #[arg(long, global = true)]
     timeline: bool,
     /// The seed of the run, and of the deal in a model that has one [default for a run: 0]
-    #[arg(long, global = true, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, global = true, value_name = "N")]
     seed: Option<String>,
     /// Stop a simulated run after this many sync operations [default: 100000; 60 if it runs for ever]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MOST_RUN_OPERATIONS))]
@@ -243,8 +243,7 @@ impl Args {
         if self.timeline && format != Format::Svg {
             return Err(Error::input("a timeline is written as SVG: end --out in .svg"));
         }
-        let trace = self.trace.as_ref().and_then(|path| path.canonicalize().ok());
-        if trace.is_some() && trace == out.canonicalize().ok() {
+        if self.trace.as_ref().is_some_and(|trace| files::is_same_file(trace, out)) {
             return Err(Error::input(
                 "--out names the trace itself, which would be lost: choose another file",
             ));

@@ -5,7 +5,7 @@ use super::saving::{record, replay_hint, save_counterexample};
 use super::terminal::{Exit, HEADING, say, say_json};
 use crate::models::bingo::{self, Export, Game, Outcome, Setting, Shuffle, Size, Standings};
 use crate::text::{counted, grouped};
-use crate::{Error, ErrorKind, Flags, Result, Run, Simulator, random};
+use crate::{Error, ErrorKind, Flags, Result, Run, Simulator, files, random};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -60,6 +60,10 @@ impl Args {
     fn simulates(&self) -> bool {
         self.record.is_some() || self.fault.is_some()
     }
+
+    fn fault_flag(&self) -> Flags {
+        self.fault.iter().fold(Flags::new(), |flags, name| flags.with("fault", name))
+    }
 }
 
 /// The games to play: the one that was given, or those of a seed.
@@ -83,7 +87,7 @@ impl Series {
             return Ok(Self { size, games: args.games.unwrap_or(6), shuffle, seed, given: None });
         };
         if let Some(export) = &args.export
-            && [cards, draw].iter().any(|input| bingo::is_same_file(input, export))
+            && [cards, draw].iter().any(|input| files::is_same_file(input, export))
         {
             let name = export.display();
             return Err(Error::input(format!("--export would overwrite the input file {name}")));
@@ -127,8 +131,7 @@ pub(super) fn run(args: &Args, json: bool) -> Result<Exit> {
         )));
     }
     if args.simulates() {
-        bingo::recipe()
-            .validate(&args.fault.iter().fold(Flags::new(), |it, name| it.with("fault", name)))?;
+        bingo::recipe().validate(&args.fault_flag())?;
         Setting::check_limit(series.size)?;
     }
     if let Some(path) = &args.export {
@@ -150,8 +153,7 @@ struct Played {
 
 /// Plays the game of `seed` with a caller and players on the simulator, and saves the trace.
 fn simulate(series: &Series, seed: u64, args: &Args) -> Result<(Outcome, Option<PathBuf>)> {
-    let flags = Flags::new().with("seed", seed);
-    let flags = args.fault.iter().fold(flags, |flags, name| flags.with("fault", name));
+    let flags = args.fault_flag().with("seed", seed);
     let flags = match &series.given {
         Some(game) => flags.with("game", game),
         None => flags

@@ -34,7 +34,7 @@ pub fn read_game(cards: impl AsRef<Path>, draw: impl AsRef<Path>) -> Result<Game
     let mut found = variables(cards_path)?;
     let cards = take_cards(&mut found).map_err(|cause| in_file(cards_path, cause))?;
     // One file is read once: it may be a pipe, and its one matrix must not serve as both.
-    if cards_path != draw_path && !is_same_file(cards_path, draw_path) {
+    if cards_path != draw_path && !files::is_same_file(cards_path, draw_path) {
         found = variables(draw_path)?;
     }
     take_draw(&mut found, cards).map_err(|cause| in_file(draw_path, cause))
@@ -50,10 +50,6 @@ impl std::str::FromStr for Game {
         });
         game.map_err(|cause| Error::input(format!("bad game: {cause}")))
     }
-}
-
-pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 fn variables_in(bytes: &[u8]) -> Reading<Vec<Variable>> {
