@@ -47,13 +47,16 @@ pub(crate) fn check_premises(
                 break;
             }
             for memory in std::mem::take(&mut memories) {
+                let mut last_memory = None;
                 each_hand(size, length, |hand| {
                     if cases % CASES_BETWEEN_POLLS == 0 && !go_on() {
                         return Err(phrase!("the check was stopped"));
                     }
                     let mut after = memory;
                     let chosen = strategy.discard(seat, hand, &mut after);
-                    memories.insert(after);
+                    if last_memory.replace(after) != Some(after) {
+                        memories.insert(after);
+                    }
                     cases += 1;
                     let oldest_other = hand.iter().position(|&rank| usize::from(rank) != seat + 1);
                     match chosen < hand.len() && (!must_collect || Some(chosen) == oldest_other) {

@@ -25,8 +25,19 @@ impl Strategy for Greedy {
     }
 
     fn discard(&self, _seat: usize, hand: &[u8], _memory: &mut u32) -> usize {
-        let copies = |&index: &usize| hand.iter().filter(|&&rank| rank == hand[index]).count();
-        (0..hand.len()).min_by_key(copies).unwrap_or(0)
+        let mut rarest = 0;
+        let mut fewest_copies = usize::MAX;
+        for (index, rank) in hand.iter().enumerate() {
+            let copies = hand.iter().filter(|&other| other == rank).count();
+            if copies == 1 {
+                return index;
+            }
+            if copies < fewest_copies {
+                rarest = index;
+                fewest_copies = copies;
+            }
+        }
+        rarest
     }
 }
 

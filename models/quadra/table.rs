@@ -61,6 +61,7 @@ impl<C: Data> Table<C> {
 }
 
 impl<C: Data> Protocol<C> for Table<C> {
+    #[inline]
     fn take(&self, pile: usize) -> Option<C> {
         let Pile { state, changed } = &self.piles[pile];
         let mut pile =
@@ -72,6 +73,7 @@ impl<C: Data> Protocol<C> for Table<C> {
         pile.cards.pop_front()
     }
 
+    #[inline]
     fn discard(&self, pile: usize, card: C) -> Option<()> {
         let Pile { state, changed } = &self.piles[pile];
         let is_full = |pile: &PileState<C>| pile.cards.len() >= self.capacity && !pile.closed;

@@ -82,6 +82,15 @@ pub(crate) fn start_guests(matches: &ArgMatches) -> Result<Option<quadra::progra
     quadra::program::start(matches)
 }
 
+/// What `census` prints for one shard, and `merge` reads.
+pub(crate) type CensusShard = models::quadra::Census;
+
+/// Prints the whole of a census. Each shard comes with the name of its source.
+pub(crate) fn merge_census(shards: &[(String, CensusShard)], as_json: bool) -> Result<Exit> {
+    quadra::census::show(&CensusShard::merge(shards)?, as_json)?;
+    Ok(Exit::Done)
+}
+
 /// Keeps these commands out of the help of a program that has other models.
 pub(crate) fn hide_commands(program: clap::Command) -> clap::Command {
     program.mut_subcommands(|command| {

@@ -2,7 +2,7 @@
 
 use super::memory::address_space_left;
 pub(crate) use super::memory::{default_memory_bytes, resident_bytes};
-use super::phrase::{Phrase, phrase};
+use super::phrase::{Phrase, phrase, plural};
 use super::{Error, ErrorKind, Result};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -29,6 +29,18 @@ pub(crate) struct Limits {
 
 pub(crate) fn stopped(reason: impl Into<Phrase>) -> Error {
     Error::new(ErrorKind::Stopped, reason)
+}
+
+/// Fails once a search has made the `most` executions that it may.
+pub(crate) fn check_executions(executions: u64, most: Option<u64>) -> Result<()> {
+    match most {
+        Some(most) if executions >= most => Err(stopped(plural!(
+            most,
+            "the limit of {count} execution was reached",
+            "the limit of {count} executions was reached"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 impl Limits {

@@ -4,6 +4,7 @@
 
 use super::limits::{Budget, Limits};
 use super::{Error, ErrorKind, Result, unpoisoned};
+use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -34,7 +35,7 @@ impl Heartbeat {
 
     /// Like [`beat`](Self::beat), and says whose code runs next.
     pub fn now_running(&self, name: &str) {
-        unpoisoned(self.running.lock()).replace_range(.., name);
+        name.clone_into(&mut *unpoisoned(self.running.lock()));
         self.beat();
     }
 
@@ -47,7 +48,7 @@ impl Heartbeat {
 
     /// Runs model code, which the message about a hang calls `name`.
     pub fn during<T>(&self, name: &str, code: impl FnOnce() -> T) -> T {
-        unpoisoned(self.running.lock()).replace_range(.., name);
+        name.clone_into(&mut *unpoisoned(self.running.lock()));
         self.beats.fetch_add(1, Relaxed);
         let result = code();
         self.beats.fetch_add(1, Relaxed);
@@ -71,6 +72,18 @@ pub(crate) fn supervise<T: Send + 'static>(
     patience: Duration,
     work: impl FnOnce(Arc<Heartbeat>) -> T + Send + 'static,
 ) -> Result<T> {
+    let work = Box::new(|heartbeat| Box::new(work(heartbeat)) as Output);
+    Ok(*supervise_erased(budget, patience, work)?.downcast().expect("it is the work's result"))
+}
+
+type Output = Box<dyn Any + Send>;
+
+/// Not generic, since a thread and a channel for each type of result are slow to compile.
+fn supervise_erased(
+    budget: &Budget,
+    patience: Duration,
+    work: Box<dyn FnOnce(Arc<Heartbeat>) -> Output + Send>,
+) -> Result<Output> {
     let heartbeat = Arc::new(Heartbeat::default());
     let (sender, receiver) = mpsc::channel();
     let shared = heartbeat.clone();

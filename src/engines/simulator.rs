@@ -9,7 +9,7 @@ use crate::machine::{Chooser, Invariants, MOST_OPERATIONS, Machine, USUAL_MOVES,
 use crate::model::Model;
 use crate::results::{Move, Run};
 use crate::runtime::{Id, Next, Op};
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
 /// An operation takes from the least delay up to the least plus the spread.
 const LEAST_DELAY_NANOS: u64 = 100;
@@ -72,8 +72,7 @@ impl Simulator {
             times: Vec::with_capacity(USUAL_MOVES),
             moves_left: self.max_operations,
             max_progress: self.max_progress,
-            unlocks: false,
-            parked_before: 0,
+            releases_seen: 0,
         };
         agenda.plan_released(&machine);
         let schedule = drive(&mut machine, &mut invariants, &mut agenda)?;
@@ -125,23 +124,19 @@ struct Agenda {
     times: Vec<u64>,
     moves_left: u64,
     max_progress: u64,
-    /// The move being made releases a mutex.
-    unlocks: bool,
-    /// How many processes were parked before the move being made.
-    parked_before: usize,
+    /// [`Machine::releases`], as of the last look for processes that can go on.
+    releases_seen: u64,
 }
 
 impl Chooser for Agenda {
     #[inline(always)]
     fn choose(&mut self, machine: &Machine) -> Result<Option<Move>> {
         if self.moves_left == 0 {
+            cold_path();
             return Ok(None);
         }
         let Some(step) = self.next_move(machine) else { return Ok(None) };
-        let state = &machine.processes[step.process as Id];
-        state.runner.set_clock(self.now);
-        self.unlocks = matches!(state.next, Next::Op(Op::Unlock(_) | Op::Wait { .. }, _));
-        self.parked_before = machine.parked;
+        machine.processes[step.process as Id].runner.set_clock(self.now);
         Ok(Some(step))
     }
 
@@ -154,8 +149,8 @@ impl Chooser for Agenda {
             self.moves_left = 0;
         }
         self.plan(machine, process);
-        // Nothing else can release a process that waits.
-        if self.unlocks || machine.parked < self.parked_before || machine.is_done(process) {
+        if machine.releases != self.releases_seen {
+            self.releases_seen = machine.releases;
             self.plan_released(machine);
         }
         Ok(())
@@ -231,8 +226,11 @@ impl Agenda {
                 process = select_unpredictable(is_earlier, candidate, process);
                 due = select_unpredictable(is_earlier, entry.due, due);
             }
+            if due == NEVER {
+                cold_path();
+                return None;
+            }
             let step = match self.entries[process].alarm {
-                _ if due == NEVER => return None,
                 // A spurious wake-up never rescues a deadlock.
                 Some(_) if machine.is_deadlocked() => return None,
                 Some(choice) => Move::new(process, choice.into()),

@@ -20,7 +20,8 @@ pub(crate) trait Chooser {
 
 /// Makes the chooser's moves until it has no more, a process fails, or one of `invariants` is
 /// broken. Gives the moves that were made.
-#[inline]
+// Behind a caller's many early returns the compiler takes the loop for cold, and inlines less.
+#[inline(never)]
 pub(crate) fn drive(
     machine: &mut Machine,
     invariants: &mut Invariants,

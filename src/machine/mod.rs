@@ -32,6 +32,7 @@ pub(crate) use replay::replay_until;
 use crate::base::Result;
 use crate::model::Model;
 use crate::runtime::{Id, Instance, Next, Op, Runner};
+use std::hint::cold_path;
 use std::panic::Location;
 use std::sync::Arc;
 use weak::History;
@@ -68,6 +69,9 @@ pub(crate) struct Machine {
     pub failed: Option<Id>,
     /// How many processes are parked.
     pub parked: usize,
+    /// How often a mutex has been released, a waiter woken, or a process has ended. Nothing else
+    /// can unblock a process.
+    pub releases: u64,
     /// `Some` if the model has weak memory.
     history: Option<Box<History>>,
 }
@@ -100,6 +104,7 @@ impl Machine {
             processes,
             failed,
             parked: 0,
+            releases: 0,
         })
     }
 
@@ -120,6 +125,7 @@ impl Machine {
             failed: None,
             history: None,
             parked: 0,
+            releases: 0,
         })
     }
 
@@ -222,12 +228,15 @@ impl Machine {
     pub fn apply(&mut self, step: Move) -> Result<u64> {
         let process = step.process as Id;
         if let Some(history) = &mut self.history {
+            cold_path();
             history.moves_made += 1;
         }
         if self.is_parked(process) {
+            cold_path();
             let timed_out = step.choice == Move::TIMEOUT;
             self.processes[process].phase = if timed_out { Phase::TimedOut } else { Phase::Ready };
             self.parked -= 1;
+            self.releases += 1;
             return Ok(0);
         }
         if self.mixes_mutexes(process) {
@@ -237,8 +246,10 @@ impl Machine {
         let answer = self.perform(process, step.choice);
         let state = &mut self.processes[process];
         state.runner.advance_into(answer, &mut state.next)?;
-        if matches!(state.next, Next::Failed(_)) {
-            self.failed = Some(process);
+        match state.next {
+            Next::Op(..) => {}
+            Next::Done => self.releases += 1,
+            Next::Failed(_) => self.failed = Some(process),
         }
         Ok(answer)
     }
@@ -304,6 +315,7 @@ impl Machine {
     fn release(&mut self, mutex: Id) {
         self.instance.objects[mutex].commit();
         self.holders[mutex] = None;
+        self.releases += 1;
     }
 
     #[inline(always)]
@@ -315,6 +327,7 @@ impl Machine {
             {
                 state.phase = Phase::Ready;
                 self.parked -= 1;
+                self.releases += 1;
             }
         }
     }

@@ -49,6 +49,8 @@ struct Context {
     mode: Cell<Mode>,
     instance: Cell<u64>,
     frame: Cell<*const Frame>,
+    /// See [`discard_carefully`].
+    is_careful: Cell<bool>,
 }
 
 thread_local! {
@@ -57,17 +59,23 @@ thread_local! {
             mode: Cell::new(Mode::Outside),
             instance: Cell::new(0),
             frame: Cell::new(ptr::null()),
+            is_careful: Cell::new(false),
         }
     };
     static BUILT: RefCell<Built> = RefCell::default();
     static TEARDOWN_OPERATIONS: Cell<u32> = const { Cell::new(0) };
-    static IS_CAREFUL: Cell<bool> = const { Cell::new(false) };
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Unlike a thread-local's other methods, `try_with` is always inlined.
+#[inline(always)]
+fn with_context<T>(code: impl FnOnce(&Context) -> T) -> T {
+    CONTEXT.try_with(code).expect("it has no destructor")
 }
 
 #[inline]
 pub(crate) fn mode() -> Mode {
-    CONTEXT.with(|now| now.mode.get())
+    with_context(|now| now.mode.get())
 }
 
 /// Whether a plain std primitive may be used here.
@@ -96,7 +104,7 @@ pub(super) struct Entered {
 
 #[inline(always)]
 fn enter(mode: Mode, instance: u64, frame: *const Frame) -> Entered {
-    CONTEXT.with(|now| Entered {
+    with_context(|now| Entered {
         mode: now.mode.replace(mode),
         instance: now.instance.replace(instance),
         frame: now.frame.replace(frame),
@@ -106,7 +114,7 @@ fn enter(mode: Mode, instance: u64, frame: *const Frame) -> Entered {
 impl Drop for Entered {
     #[inline(always)]
     fn drop(&mut self) {
-        CONTEXT.with(|now| {
+        with_context(|now| {
             now.mode.set(self.mode);
             now.instance.set(self.instance);
             now.frame.set(self.frame);
@@ -119,7 +127,7 @@ pub(super) fn begin_teardown() {
     if mode() != Mode::TearingDown {
         TEARDOWN_OPERATIONS.set(0);
     }
-    CONTEXT.with(|now| {
+    with_context(|now| {
         now.mode.set(Mode::TearingDown);
         now.instance.set(NO_INSTANCE);
     });
@@ -165,7 +173,7 @@ static COPIES_CAN_PANIC: AtomicBool = AtomicBool::new(false);
 #[inline(always)]
 pub(crate) fn discard<T: 'static>(copy: Option<T>) {
     if mem::needs_drop::<T>() && copy.is_some() {
-        if COPIES_CAN_PANIC.load(Relaxed) || IS_CAREFUL.get() {
+        if COPIES_CAN_PANIC.load(Relaxed) || with_context(|now| now.is_careful.get()) {
             discard_safely(copy)
         } else {
             discard_here(copy)
@@ -194,10 +202,10 @@ pub(crate) fn discard_carefully() -> impl Sized {
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {
-            IS_CAREFUL.set(self.0);
+            with_context(|now| now.is_careful.set(self.0));
         }
     }
-    Restore(IS_CAREFUL.replace(true))
+    Restore(with_context(|now| now.is_careful.replace(true)))
 }
 
 /// `None` unless the caller is a step.
@@ -205,12 +213,12 @@ pub(crate) fn discard_carefully() -> impl Sized {
 pub(super) fn with_frame<T>(code: impl FnOnce(&Frame) -> T) -> Option<T> {
     // SAFETY: the pointer is null except in `resume`, which borrows the frame. If `code` suspends
     // the coroutine, it goes on only inside another `resume`, with the same frame.
-    Some(code(unsafe { CONTEXT.with(|now| now.frame.get()).as_ref() }?))
+    Some(code(unsafe { with_context(|now| now.frame.get()).as_ref() }?))
 }
 
 #[inline]
 pub(crate) fn instance() -> u64 {
-    CONTEXT.with(|now| now.instance.get())
+    with_context(|now| now.instance.get())
 }
 
 /// What a set-up made, besides its result.

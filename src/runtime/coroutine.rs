@@ -12,6 +12,7 @@ use crate::base::limits::stopped;
 use crate::base::phrase::phrase;
 use corosensei::stack::{DefaultStack, Stack as _};
 use corosensei::{CoroutineResult, Yielder};
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
@@ -36,11 +37,17 @@ pub(crate) struct Stack {
 
 impl Stack {
     /// A stack with at least `bytes` for the user's code.
+    #[inline]
     pub fn new(bytes: usize) -> Result<Self> {
         let spare = SPARE_STACKS.try_with(|spares| spares.borrow_mut().pop()).ok().flatten();
         if let Some(spare) = spare.filter(|spare| spare.bytes == bytes) {
             return Ok(spare);
         }
+        Self::map(bytes)
+    }
+
+    #[cold]
+    fn map(bytes: usize) -> Result<Self> {
         signals::install();
         match DefaultStack::new(bytes.min(isize::MAX as usize) + OWN_FRAMES_BYTES) {
             Ok(memory) => Ok(Self { memory, bytes }),
@@ -76,18 +83,18 @@ struct Header {
 pub(crate) struct Coroutine {
     /// `None` once it is stranded, and while it is dropped.
     inner: Option<corosensei::Coroutine<u64, Stop, Stop>>,
-    header: Rc<Header>,
+    header: Header,
     stack_bytes: usize,
 }
 
 impl Coroutine {
     /// `body` starts at the first [`resume`](Self::resume), and must catch its own panics.
+    #[inline]
     pub fn new(stack: Stack, body: impl FnOnce() + 'static) -> Self {
         let stack_limit = stack.memory.limit().get();
-        let header = Rc::new(Header { yielder: Cell::new(ptr::null()), stack_limit });
-        let own_header = header.clone();
+        let header = Header { yielder: Cell::new(ptr::null()), stack_limit };
         let inner = corosensei::Coroutine::with_stack(stack.memory, move |yielder, _| {
-            own_header.yielder.set(yielder);
+            with_running(|header| header.yielder.set(yielder));
             body();
             Stop::Returned
         });
@@ -101,7 +108,7 @@ impl Coroutine {
     #[inline(always)]
     pub fn resume(&mut self, answer: u64) -> Stop {
         let inner = self.inner.as_mut().expect("a stranded coroutine is never resumed");
-        let _outer = Outer(RUNNING.replace(&raw const *self.header));
+        let _outer = Outer(set_running(&raw const self.header));
         let (CoroutineResult::Yield(stop) | CoroutineResult::Return(stop)) = inner.resume(answer);
         if matches!(stop, Stop::Stranded | Stop::Aborted) {
             self.leak();
@@ -147,25 +154,35 @@ struct Outer(*const Header);
 impl Drop for Outer {
     #[inline(always)]
     fn drop(&mut self) {
-        RUNNING.set(self.0);
+        set_running(self.0);
     }
+}
+
+/// Gives the one before. Unlike a thread-local's other methods, `try_with` is always inlined.
+#[inline(always)]
+fn set_running(header: *const Header) -> *const Header {
+    RUNNING.try_with(|running| running.replace(header)).unwrap_or(ptr::null())
+}
+
+/// `None` outside a coroutine. `code` must not suspend it, since its header may then move.
+#[inline(always)]
+fn with_running<T>(code: impl FnOnce(&Header) -> T) -> Option<T> {
+    // SAFETY: `RUNNING` is not null only inside `resume`, which borrows that header.
+    unsafe { RUNNING.try_with(Cell::get).ok()?.as_ref() }.map(code)
 }
 
 /// Leaves the running coroutine. `None` if there is none.
 #[inline(always)]
 pub(super) fn leave(stop: Stop) -> Option<u64> {
-    // SAFETY: `RUNNING` is not null only inside `resume`, which borrows that header.
-    let header = unsafe { RUNNING.get().as_ref() }?;
+    let yielder = with_running(|header| header.yielder.get())?;
     // SAFETY: the only code that runs inside `resume` is the coroutine's own, or a signal handler
     // on top of it. The yielder is null or the coroutine's, and that lives as long as its body.
-    let yielder = unsafe { header.yielder.get().as_ref() }?;
-    Some(yielder.suspend(stop))
+    Some(unsafe { yielder.as_ref() }?.suspend(stop))
 }
 
 /// The lowest address of the running coroutine's stack.
 pub(super) fn stack_limit() -> Option<usize> {
-    // SAFETY: as in `leave`.
-    Some(unsafe { RUNNING.get().as_ref() }?.stack_limit)
+    with_running(|header| header.stack_limit)
 }
 
 /// Gives control back to whoever resumed this coroutine, and gives the next answer.
@@ -194,8 +211,18 @@ pub(crate) fn cancel() -> ! {
     resume_unwind(Box::new(Cancelled))
 }
 
+/// A payload's destructor may panic too, and no panic may leave a coroutine.
+pub(crate) fn drop_payload(payload: Box<dyn Any + Send>) {
+    std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+}
+
 /// Drops `value`, whose destructors may panic any number of times. False if one did.
 pub(crate) fn drop_safely<T: 'static>(value: T) -> bool {
+    drop_on_own_stack(Box::new(value))
+}
+
+/// Not generic, since a coroutine for each type of value is slow to compile.
+fn drop_on_own_stack(value: Box<dyn Any>) -> bool {
     let Ok(stack) = Stack::new(DEFAULT_STACK_BYTES) else {
         std::mem::forget(value);
         return true;
@@ -203,7 +230,9 @@ pub(crate) fn drop_safely<T: 'static>(value: T) -> bool {
     let was_panicking = std::thread::panicking();
     let is_dropped = Rc::new(Cell::new(false));
     let report = is_dropped.clone();
-    let body = move || report.set(catch_unwind(AssertUnwindSafe(|| drop(value))).is_ok());
+    let body = move || {
+        report.set(catch_unwind(AssertUnwindSafe(|| drop(value))).map_err(drop_payload).is_ok())
+    };
     if Coroutine::new(stack, body).resume(0) != Stop::Returned && !was_panicking {
         unwinding::forget_panics();
     }

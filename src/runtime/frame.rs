@@ -88,6 +88,7 @@ impl Frame {
             && !payload.is::<Cancelled>()
         {
             self.end(Ending::panic(Some(panics::caught(&*payload))));
+            coroutine::drop_payload(payload);
         }
     }
 

@@ -77,16 +77,20 @@ pub(crate) fn before_abort() -> Option<String> {
     RECENT.take().into_iter().next()
 }
 
-/// Keeps panics quiet, as inside a model's step, until the guard is dropped.
-pub(crate) fn silence() -> impl Sized {
-    struct Restore(bool);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            QUIET.set(self.0);
-        }
+/// Keeps panics quiet, as inside a model's step, until it is dropped.
+pub(crate) struct Silence {
+    was_quiet: bool,
+}
+
+impl Drop for Silence {
+    fn drop(&mut self) {
+        QUIET.set(self.was_quiet);
     }
+}
+
+pub(crate) fn silence() -> Silence {
     capture();
-    Restore(QUIET.replace(true))
+    Silence { was_quiet: QUIET.replace(true) }
 }
 
 /// Runs `work`, and gives the message of its panic, if any, in place of printing it.

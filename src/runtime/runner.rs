@@ -91,12 +91,18 @@ impl Runner {
     /// and it copies the operation only once. False between steps.
     #[inline(always)]
     pub fn advance_into(&mut self, answer: u64, next: &mut Next) -> Result<bool> {
-        let coroutine = self.coroutine.as_mut().map_err(|error| error.clone())?;
+        let coroutine = self.coroutine.as_mut().map_err(|error| {
+            std::hint::cold_path();
+            error.clone()
+        })?;
         let stop = context::resume(self.mode, self.instance.number, &self.frame, coroutine, answer);
         if stop != Stop::Suspended {
             *next = self.ending(stop)?;
         } else if self.frame.is_between_steps.get() {
             return Ok(false);
+        } else if let Next::Op(op, site) = next {
+            // In place, since assigning a whole `Next` would go through a copy on the stack.
+            (*op, *site) = self.frame.op.get();
         } else {
             let (op, site) = self.frame.op.get();
             *next = Next::Op(op, site);
@@ -104,7 +110,7 @@ impl Runner {
         Ok(true)
     }
 
-    #[inline(never)]
+    #[cold]
     fn ending(&self, stop: Stop) -> Result<Next> {
         if self.frame.is_unwinding() && !unwinding::forget_panics() && cfg!(panic = "unwind") {
             return Err(self.misuse(

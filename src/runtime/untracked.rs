@@ -26,26 +26,32 @@ impl Constant {
     }
 
     pub fn remember(&mut self) {
-        self.original = self.bytes();
+        let mut bytes = vec![0; size_of_val(&*self.data).min(MOST_BYTES)];
+        let copy = black_box(memcpy as unsafe extern "C" fn(_, _, _) -> _);
+        // SAFETY: both ranges are allocated, and apart. See also `memcpy` below.
+        unsafe { copy(bytes.as_mut_ptr(), self.start(), bytes.len()) };
+        self.original = bytes;
     }
 
     pub fn has_changed(&self) -> bool {
-        !self.original.is_empty() && self.bytes() != self.original
+        let compare = black_box(memcmp as unsafe extern "C" fn(_, _, _) -> _);
+        let Self { original, .. } = self;
+        // SAFETY: `original` is no longer than the data. See also `memcmp` below.
+        !original.is_empty()
+            && unsafe { compare(original.as_ptr(), self.start(), original.len()) } != 0
     }
 
-    fn bytes(&self) -> Vec<u8> {
-        unsafe extern "C" {
-            fn memcpy(to: *mut u8, from: *const u8, count: usize) -> *mut u8;
-        }
-        let mut bytes = vec![0; size_of_val(&*self.data).min(MOST_BYTES)];
-        // The compiler must not know the function, or it would take this for a copy made in Rust.
-        let copy = black_box(memcpy as unsafe extern "C" fn(_, _, _) -> _);
-        // SAFETY: both ranges are allocated, and apart. The source may hold padding, and atomics
-        // that another thread is writing, which Rust code must not read as bytes. Foreign code
-        // reads whatever bits are there, and the result is only ever compared.
-        unsafe { copy(bytes.as_mut_ptr(), Arc::as_ptr(&self.data).cast(), bytes.len()) };
-        bytes
+    fn start(&self) -> *const u8 {
+        Arc::as_ptr(&self.data).cast()
     }
+}
+
+// The data may hold padding, and atomics that another thread is writing, which Rust code must not
+// read as bytes. Foreign code reads whatever bits are there. These are called through `black_box`,
+// or the compiler would know them, and take the call for a read made in Rust.
+unsafe extern "C" {
+    fn memcpy(to: *mut u8, from: *const u8, count: usize) -> *mut u8;
+    fn memcmp(one: *const u8, other: *const u8, count: usize) -> std::ffi::c_int;
 }
 
 /// The instances that have been used from a thread that no engine runs, and where that happened.

@@ -1,6 +1,7 @@
 //! std's concurrency types under std's paths, for code that [`check`](crate::check) runs.
 //!
-//! Outside a check each type acts as std's does.
+//! Outside a check each type acts as std's does. The rest of std is here unchanged, so
+//! `use riffle::std;` swaps all of a module's paths at once.
 
 pub mod cell;
 #[doc(hidden)]
@@ -11,6 +12,9 @@ pub mod sync;
 pub mod thread;
 pub mod time;
 mod word;
+
+#[doc(no_inline)]
+pub use ::std::*;
 
 #[doc(inline)]
 pub use crate::__riffle_thread_local as thread_local;

@@ -2,7 +2,6 @@
 
 use super::word::Word;
 use crate::runtime::native::{Deviation, Kind, Outcome, Wording, calls};
-use std::cell::Cell;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,19 +22,6 @@ impl Default for Clock {
     }
 }
 
-/// The time that a thread has waited since it last looked at the clock. Keeping it apart means
-/// that a sleep writes nothing, so a loop that sleeps is still a spin loop.
-#[derive(Default)]
-struct Waited(Cell<Duration>);
-
-pub(super) fn waited() -> Duration {
-    calls::thread_data::<Waited>().0.get()
-}
-
-pub(super) fn pass(duration: Duration) {
-    calls::thread_data::<Waited>().0.set(waited().saturating_add(duration));
-}
-
 /// As [`std::time::Instant`]. In a check, a look at the clock may find that a year has passed,
 /// which counts as one of the thread's time-outs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,8 +35,8 @@ impl Instant {
         if !calls::is_checking() {
             return Self(std::time::Instant::now());
         }
-        pass(if calls::deviates(Deviation::TimeOut) { HOLD_UP } else { TICK });
-        let waited = calls::thread_data::<Waited>().0.take();
+        calls::pass_time(if calls::deviates(Deviation::TimeOut) { HOLD_UP } else { TICK });
+        let waited = calls::take_waited();
         let step = u64::try_from(waited.as_nanos()).unwrap_or(u64::MAX);
         let advance = |time: u64, [step, _]: [u64; 2]| Outcome::Write(time.saturating_add(step));
         let clock = calls::execution_data::<Clock>();

@@ -178,3 +178,72 @@ fn a_thread_that_remembers_having_spun_gets_no_full_pass() {
     assert_ne!(verdict(riffle::Checker::new()), Verdict::Holds);
     assert_eq!(verdict(riffle::Checker::new().spin_rounds(2)), Verdict::Violated);
 }
+
+#[test]
+fn a_spin_on_stds_own_atomic_is_refused() {
+    let result = Checker::new().run(|| {
+        let flag = std::sync::atomic::AtomicBool::new(false);
+        while !flag.load(Acquire) {
+            hint::spin_loop();
+        }
+    });
+    let error = result.unwrap_err().to_string();
+    assert!(error.contains("not from riffle::std") && error.contains("failures.rs"), "{error}");
+}
+
+fn trusts_is_finished() {
+    let data = Arc::new(AtomicUsize::new(0));
+    let theirs = data.clone();
+    let worker = thread::spawn(move || theirs.store(7, Relaxed));
+    while !worker.is_finished() {
+        thread::yield_now();
+    }
+    assert_eq!(data.load(Relaxed), 7);
+}
+
+#[test]
+fn is_finished_comes_true_but_orders_nothing() {
+    let trace = violation("no-panic", trusts_is_finished);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("failure.json");
+    trace.save(&path).unwrap();
+    for checker in [Checker::new().replay(&path), Checker::new().random(200, 1)] {
+        assert_eq!(checker.run(trusts_is_finished).unwrap().verdict(), Verdict::Violated);
+    }
+    riffle::check(|| {
+        let worker = thread::spawn(|| ());
+        while !worker.is_finished() {
+            thread::yield_now();
+        }
+    });
+}
+
+#[test]
+fn a_handle_from_an_earlier_execution_is_refused() {
+    let kept = std::sync::Mutex::new(None);
+    let result = Checker::new().jobs(1).run(move || {
+        let word = Arc::new(AtomicUsize::new(0));
+        let theirs = word.clone();
+        let worker = thread::spawn(move || theirs.store(1, Relaxed));
+        word.load(Relaxed);
+        let earlier = kept.lock().unwrap().replace(worker);
+        drop(earlier.map(thread::JoinHandle::join));
+    });
+    assert!(result.unwrap_err().to_string().contains("kept from one execution to the next"));
+}
+
+/// The test runs itself again, with the variable set.
+#[test]
+fn the_variable_replays_a_saved_failure() {
+    const NAME: &str = "failures::the_variable_replays_a_saved_failure";
+    if std::env::var_os("RIFFLE_REPLAY").is_some() {
+        return println!("{}", Checker::new().run(relaxed_message).unwrap());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("failure.json");
+    drop(Checker::new().save_to(&path).run(relaxed_message).unwrap());
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = again.args(["--exact", NAME, "--nocapture"]).env("RIFFLE_REPLAY", &path).output();
+    let said = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(said.contains("one saved execution") && said.contains("stale"), "{said}");
+}

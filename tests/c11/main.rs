@@ -3,6 +3,7 @@
 mod bugs;
 mod counts;
 mod failures;
+mod origin;
 mod programs;
 mod random;
 mod reference;

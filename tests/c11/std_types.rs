@@ -271,3 +271,17 @@ fn a_future_that_is_never_woken_is_a_deadlock() {
     holds(|| wait(true));
     violation("no-deadlock", || wait(false));
 }
+
+mod one_import_swaps_every_path {
+    use riffle::std;
+    use std::collections::VecDeque;
+    use std::sync::Mutex;
+
+    #[test]
+    fn and_leaves_the_rest_of_std() {
+        crate::violation("no-deadlock", || {
+            let jobs = Mutex::new(VecDeque::from([std::mem::size_of::<u8>()]));
+            drop((jobs.lock(), jobs.lock()));
+        });
+    }
+}

@@ -100,3 +100,11 @@ fn a_cycle_is_as_long_as_the_code_needs_to_come_back() {
     let sections = once([&[Lock(0)], &[Lock(0), Unlock(0), Lock(0)]]);
     agree([Code { repeat: Repeat::Forever, ..sections }], None);
 }
+
+/// Neither process has a cycle of its own steps alone.
+#[test]
+fn a_cycle_can_pass_through_wake_ups() {
+    let wait = Wait { condvar: 0, mutex: 0, how: program::Wait::Once };
+    let takes_turns = || repeated(Repeat::Forever, &[Lock(0), NotifyAll(0), wait.clone()]);
+    agree([takes_turns(), takes_turns()], None);
+}

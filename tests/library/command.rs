@@ -83,4 +83,9 @@ fn no_timeouts_shows_a_lost_wake_up_and_its_trace_needs_no_flag() {
         assert_says(run("replay bug.json", 1), &story);
         std::fs::remove_file(folder.path().join("bug.json")).unwrap();
     }
+    for kind in ["", " --counterexample"] {
+        let words = format!("graph connections --fault no-notify --no-timeouts --out g.dot{kind}");
+        run(&words, 0);
+        assert_says(std::fs::read_to_string(folder.path().join("g.dot")).unwrap(), &["deadlock"]);
+    }
 }

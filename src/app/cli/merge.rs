@@ -3,10 +3,9 @@
 use super::catalog::Catalog;
 use super::terminal::Exit;
 use super::{hunt_document, merge_hunt};
-use crate::app::quadra::census as census_quadra;
+use crate::app::games::{self, CensusShard};
 use crate::base::checksum::Fields;
 use crate::base::{Error, Result, files};
-use crate::models::quadra::Census;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::path::{Path, PathBuf};
 
@@ -32,7 +31,7 @@ pub(crate) struct Args {
 #[derive(Default)]
 struct Shards {
     hunts: Vec<(String, hunt_document::Document)>,
-    censuses: Vec<(String, Census)>,
+    censuses: Vec<(String, CensusShard)>,
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog, json: bool) -> Result<Exit> {
@@ -45,10 +44,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog, json: bool) -> Result<Exit> {
             "mismatched shards: {hunt} is of a hunt and {census} of a census"
         ))),
         (Some(_), None) => merge_hunt::run(shards.hunts, catalog, args.trace.as_deref(), json),
-        (None, _) => {
-            census_quadra::show(&Census::merge(&shards.censuses)?, json)?;
-            Ok(Exit::Done)
-        }
+        (None, _) => games::merge_census(&shards.censuses, json),
     }
 }
 
@@ -78,7 +74,7 @@ impl Shards {
         let fields = serde_json::from_str::<Fields>(result).ok();
         match fields.as_ref().and_then(|fields| fields.get("format")) {
             Some(hunt_document::FORMAT) => self.hunts.push(parse(source, result)?),
-            Some(Census::FORMAT) => self.censuses.push(parse(source, result)?),
+            Some(CensusShard::FORMAT) => self.censuses.push(parse(source, result)?),
             _ => return refuse("is not the result of `census quadra` or `hunt`"),
         }
         Ok(())

@@ -53,6 +53,9 @@ pub(crate) struct Args {
     /// Put spurious wake-ups in the whole graph; a counterexample may always use them
     #[arg(long, global = true)]
     pub(super) spurious: bool,
+    /// Timed waits never time out, so a lost wake-up is a deadlock
+    #[arg(long, global = true)]
+    pub(super) no_timeouts: bool,
     /// Look for violations of this property alone
     #[arg(long, global = true, value_name = "PROPERTY")]
     pub(super) only: Option<String>,
@@ -143,6 +146,7 @@ impl Args {
         let trace = self.trace.is_some().then_some("--trace");
         refuse_two_of(&[fold, run, counterexample, trace])?;
         refuse_two_of(&[fold, self.timeline.then_some("--timeline")])?;
+        refuse_two_of(&[trace, self.no_timeouts.then_some("--no-timeouts")])?;
         refuse_two_of(&[trace, self.seed.is_some().then_some("--seed")])
     }
 }

@@ -50,7 +50,7 @@ impl Request<'_> {
         let is_seed_of_run = args.seed.is_some() && !chosen.recipe.has_flag("seed") && !args.fold;
         if args.counterexample {
             let trace = self.find_counterexample(&chosen)?;
-            self.record(&chosen.recipe.model(trace.flags())?, &trace)
+            self.record(&self.model(&chosen, trace.flags())?, &trace)
         } else if args.run || args.timeline || is_seed_of_run {
             let run = self.simulate(&chosen)?;
             self.record(&run.model, &run.trace()?)
@@ -76,8 +76,13 @@ impl Request<'_> {
         }
     }
 
+    fn model(&self, chosen: &Chosen, flags: &Flags) -> Result<Model> {
+        let model = chosen.recipe.model(flags)?;
+        Ok(if self.args.no_timeouts { model.without_timeouts() } else { model })
+    }
+
     fn survey(&self, chosen: &Chosen) -> Result<Subject> {
-        let model = chosen.recipe.model(&self.flags(chosen))?;
+        let model = self.model(chosen, &self.flags(chosen))?;
         let mut explorer = self.explorer.clone().spurious_wake_ups(self.args.spurious);
         if let Some(property) = &self.args.only {
             explorer = explorer.only(property);
@@ -100,7 +105,7 @@ impl Request<'_> {
         if chosen.recipe.has_flag("seed") {
             flags = flags.with("seed", seed);
         }
-        let model = chosen.recipe.model(&flags)?;
+        let model = self.model(chosen, &flags)?;
         if self.args.operations.is_none()
             && let Some(run) = self.catalog.game(model.name()).simulate(&flags, seed)?
         {
@@ -116,8 +121,12 @@ impl Request<'_> {
 
     /// The one that `verify` would show.
     fn find_counterexample(&self, chosen: &Chosen) -> Result<Trace> {
-        let explorer = self.explorer.clone();
-        let inquiry = Inquiry { explorer, only: self.args.only.clone(), ..Inquiry::default() };
+        let inquiry = Inquiry {
+            explorer: self.explorer.clone(),
+            only: self.args.only.clone(),
+            no_timeouts: self.args.no_timeouts,
+            ..Inquiry::default()
+        };
         let seeded = Chosen { recipe: chosen.recipe.clone(), flags: self.flags(chosen) };
         let findings = self.catalog.game(chosen.recipe.name()).verify(&seeded, &inquiry)?.findings;
         findings.counterexample().cloned().ok_or_else(|| nothing_to_draw(findings.verdict()))

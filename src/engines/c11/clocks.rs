@@ -39,11 +39,12 @@ impl Default for Clocks {
 }
 
 impl Clocks {
-    pub fn clear_like(&mut self, other: &Clocks) {
-        if self.width != other.width {
-            self.width = other.width;
-            self.lanes.clear();
-        }
+    /// Takes over the clocks of the first `events` events of `other`.
+    pub fn copy_first(&mut self, events: usize, other: &Clocks) {
+        self.width = other.width;
+        self.make_room_for_events(events);
+        let length = events * CLOCKS * self.width;
+        self.lanes[..length].copy_from_slice(&other.lanes[..length]);
     }
 
     #[inline]
@@ -57,7 +58,7 @@ impl Clocks {
         let width = threads.div_ceil(LANES);
         if width > self.width {
             let padding = std::iter::repeat_n([0; LANES], width - self.width);
-            let clocks = self.lanes.chunks(self.width);
+            let clocks = self.lanes.chunks_exact(self.width);
             self.lanes = clocks.flat_map(|it| it.iter().copied().chain(padding.clone())).collect();
             self.width = width;
         }
@@ -80,6 +81,7 @@ impl Clocks {
     }
 
     /// Starts an event's clocks from those of the one before it, and counts the event itself.
+    #[inline]
     fn inherit(&mut self, stamp: Stamp, before: Option<Stamp>, thread: ThreadId, index: usize) {
         let length = CLOCKS * self.width;
         match before {
@@ -98,13 +100,20 @@ impl Clocks {
     fn join(&mut self, stamp: Stamp, clock: Clock, other: Stamp, other_clock: Clock) {
         let to = self.start(stamp, clock);
         let from = self.start(other, other_clock);
-        for offset in 0..self.width {
-            let theirs = self.lanes[from + offset];
-            let ours = &mut self.lanes[to + offset];
+        let ranges = [to..to + self.width, from..from + self.width];
+        let [ours, theirs] = self.lanes.get_disjoint_mut(ranges).expect("they are two clocks");
+        for (ours, theirs) in ours.iter_mut().zip(theirs) {
             for lane in 0..LANES {
                 ours[lane] = ours[lane].max(theirs[lane]);
             }
         }
+    }
+
+    #[inline]
+    fn assign(&mut self, stamp: Stamp, clock: Clock, other_clock: Clock) {
+        let to = self.start(stamp, clock);
+        let from = self.start(stamp, other_clock);
+        self.lanes.copy_within(from..from + self.width, to);
     }
 
     #[inline]
@@ -145,8 +154,7 @@ impl Graph {
     fn release(&mut self, write: Stamp) {
         let event = &self.events[write];
         let own = if event.releases() { Clock::Happened } else { Clock::Fenced };
-        self.clocks.clear(write, Clock::Released);
-        self.clocks.join(write, Clock::Released, write, own);
+        self.clocks.assign(write, Clock::Released, own);
         if event.is_update()
             && let Some(continued) = self.events[self.read_of(write)].source()
             && continued != INITIAL
@@ -172,6 +180,14 @@ impl Graph {
         if fence.releases() {
             self.clocks.join(stamp, Clock::Fenced, stamp, Clock::Happened);
         }
+    }
+
+    /// A test of whether an event is `effect`, or one of its causes.
+    #[inline]
+    pub fn causes_of(&self, effect: Stamp) -> impl Fn(&Event) -> bool + Copy {
+        let start = self.clocks.start(effect, Clock::Causes);
+        let counts = self.clocks.lanes[start..start + self.clocks.width].as_flattened();
+        |event| counts[event.thread] as usize > event.index
     }
 
     /// Whether `effect` is `cause`, or depends on it.

@@ -60,6 +60,7 @@ pub(super) struct Event {
 
 impl Event {
     /// The graph fills in the index, and whatever follows from a read's source.
+    #[inline]
     pub fn new(kind: Kind, thread: ThreadId, site: Site) -> Self {
         Self {
             kind,
@@ -74,31 +75,43 @@ impl Event {
         }
     }
 
+    #[inline]
     pub fn acquires(&self) -> bool {
         matches!(self.order, Acquire | AcqRel | SeqCst)
     }
 
+    #[inline]
     pub fn releases(&self) -> bool {
         matches!(self.order, Release | AcqRel | SeqCst)
     }
 
+    #[inline]
     pub fn is_write(&self) -> bool {
         matches!(self.kind, Kind::Write { .. })
     }
 
+    #[inline]
     pub fn is_update(&self) -> bool {
         matches!(self.kind, Kind::Write { is_update: true, .. })
     }
 
+    #[inline]
     pub fn is_blocked(&self) -> bool {
         matches!(self.kind, Kind::Read { outcome: Outcome::Block, .. })
     }
 
+    #[inline]
+    pub fn is_release_fence(&self) -> bool {
+        self.releases() && matches!(self.kind, Kind::Fence)
+    }
+
+    #[inline]
     pub fn is_seq_cst_fence(&self) -> bool {
         self.order == SeqCst && matches!(self.kind, Kind::Fence)
     }
 
     /// The write that a read has read.
+    #[inline]
     pub fn source(&self) -> Option<Stamp> {
         match self.kind {
             Kind::Read { source, .. } => Some(source),

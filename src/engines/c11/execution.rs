@@ -5,15 +5,15 @@
 
 use super::event::{Event, INITIAL, Kind, Location, Stamp};
 use super::graph::{Graph, History};
-use super::halt::{Coverage, Halt, Step, Violation};
+use super::halt::{Coverage, Halt, Lesson, Lessons, Step, Violation};
 use super::plain::{self, Access, PlainMemory};
 use super::seq_cst::SeqCstCheck;
 use super::settings::{PerDeviation, Settings};
-use super::spin::Spins;
+use super::spin::ProbedLoops;
 use crate::base::limits::stopped;
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::{Error, ErrorKind};
-use crate::runtime::native::{Object, Op, Outcome, Program, Request, ThreadId, Variable, Wording};
+use crate::runtime::native::{Object, Op, Outcome, Program, Request, ThreadId, Variable};
 use crate::runtime::source_line;
 use std::collections::VecDeque;
 use std::panic::Location as Place;
@@ -28,10 +28,34 @@ pub(super) struct Live {
     pub request: Request,
     /// How many of its events have been performed.
     pub done: usize,
+    /// Its end has been performed, or no thread has its number.
+    pub is_gone: bool,
     pub is_joined: bool,
     deviations: PerDeviation<u32>,
     /// The requests after `request`, where a probe has run the thread ahead of the graph.
     pub ahead: VecDeque<Request>,
+}
+
+impl Live {
+    fn gone() -> Self {
+        Self {
+            request: Request::silent(Op::Finish, Place::caller()),
+            done: 0,
+            is_gone: true,
+            is_joined: false,
+            deviations: [0; 3],
+            ahead: VecDeque::new(),
+        }
+    }
+
+    /// For the next run.
+    fn reset(&mut self) {
+        self.done = 0;
+        self.is_gone = true;
+        self.is_joined = false;
+        self.deviations = [0; 3];
+        self.ahead.clear();
+    }
 }
 
 /// Something that a story may tell.
@@ -49,7 +73,8 @@ pub(super) struct Execution<'a> {
     pub threads: Vec<Live>,
     pub plain: PlainMemory,
     pub seq_cst: SeqCstCheck,
-    pub spins: Spins,
+    pub lessons: Lessons,
+    pub probed_loops: ProbedLoops,
     pub coverage: Coverage,
     pub log: Option<Vec<Logged>>,
     /// Objects are numbered anew in each run. A replay pairs them with locations as it meets them.
@@ -67,7 +92,8 @@ impl<'a> Execution<'a> {
             threads: Vec::new(),
             plain: PlainMemory::default(),
             seq_cst: SeqCstCheck::default(),
-            spins: Spins::default(),
+            lessons: Lessons::default(),
+            probed_loops: ProbedLoops::default(),
             coverage: Coverage::default(),
             log: None,
             locations: Vec::new(),
@@ -79,32 +105,45 @@ impl<'a> Execution<'a> {
     /// Starts the program afresh, and performs the graph. Call [`end`](Self::end) afterwards.
     pub fn replay(&mut self) -> Step {
         self.coverage.runs += 1;
-        self.threads.clear();
+        self.threads.iter_mut().for_each(Live::reset);
         self.plain.clear();
         self.locations.clear();
         self.objects.clear();
         self.objects.resize(self.graph.locations.len(), None);
         self.to_perform.clear();
-        self.program.begin()?;
-        self.add_thread(0);
-        self.advance(0, 0)?;
-        // Stamp order will not do: a revisited read is older than its source.
+        self.program.begin(self.lessons.watches_ends)?;
+        self.start_thread(0)?;
+        // Stamp order will nearly do, but a revisited read is older than its source.
+        let mut in_order_from = 0;
         for stamp in 0..self.graph.len() {
-            if self.is_performed(stamp) {
+            if stamp < in_order_from && self.is_performed(stamp) {
                 continue;
             }
-            let mut next = Some(stamp);
-            while let Some(stamp) = next {
-                next = self.unperformed_cause(stamp);
-                if next.is_some() {
-                    self.to_perform.push(stamp);
-                } else {
-                    self.perform(stamp)?;
-                    next = self.to_perform.pop();
+            match self.graph.events[stamp].source() {
+                Some(source) if source > stamp && source != INITIAL => {
+                    in_order_from = in_order_from.max(self.perform_with_causes(stamp)? + 1);
                 }
+                _ => self.perform(stamp)?,
             }
         }
         Ok(())
+    }
+
+    /// Gives the latest stamp that it has performed.
+    fn perform_with_causes(&mut self, stamp: Stamp) -> Step<Stamp> {
+        let mut latest = stamp;
+        let mut next = Some(stamp);
+        while let Some(stamp) = next {
+            next = self.unperformed_cause(stamp);
+            if next.is_some() {
+                self.to_perform.push(stamp);
+            } else {
+                self.perform(stamp)?;
+                latest = latest.max(stamp);
+                next = self.to_perform.pop();
+            }
+        }
+        Ok(latest)
     }
 
     pub fn end(&mut self) {
@@ -132,22 +171,16 @@ impl<'a> Execution<'a> {
         before.filter(|&it| !self.is_performed(it)).or(other.filter(|&it| !self.is_performed(it)))
     }
 
-    fn add_thread(&mut self, thread: ThreadId) {
-        let site = Place::caller();
-        let request =
-            Request { op: Op::Finish, site, wording: Wording::SILENT, follows_hint: false };
-        while self.threads.len() <= thread {
-            let ahead = VecDeque::new();
-            self.threads.push(Live {
-                request,
-                done: 0,
-                is_joined: false,
-                deviations: [0; 3],
-                ahead,
-            });
+    /// Runs a new thread up to its first request.
+    fn start_thread(&mut self, thread: ThreadId) -> Step {
+        if self.threads.len() <= thread {
+            self.threads.resize_with(thread + 1, Live::gone);
         }
+        self.threads[thread].is_gone = false;
+        self.advance(thread, 0).map(drop)
     }
 
+    #[inline]
     pub fn known_location(&self, object: Object) -> Option<Location> {
         *self.locations.get(object)?
     }
@@ -207,33 +240,38 @@ impl<'a> Execution<'a> {
     }
 
     fn perform(&mut self, stamp: Stamp) -> Step {
-        let Event { thread, kind, value, location, .. } = self.graph.events[stamp];
         if !self.refresh(stamp) {
             return Err(self.does_not_repeat(stamp).into());
         }
+        let event = &self.graph.events[stamp];
+        let thread = event.thread;
         let live = &mut self.threads[thread];
         live.done += 1;
         if let Some(log) = &mut self.log {
             log.push(Logged { thread, request: live.request, stamp: Some(stamp) });
         }
-        if let Some(&Some(object)) = self.objects.get(location)
+        if let Some(&Some(object)) = self.objects.get(event.location)
             && self.plain.has_accesses(object)
         {
-            self.plain.check(object, self.atomic_access(stamp), Some(stamp), &self.graph)?;
+            let access = Access::atomic(event);
+            self.plain.check(object, access, Some(stamp), &self.graph)?;
         }
-        let answer = match kind {
-            Kind::Read { outcome: Outcome::Keep, .. } => self.graph.events[stamp].value,
-            Kind::Read { .. } | Kind::Finish | Kind::Retry => return Ok(()),
+        let answer = match event.kind {
+            Kind::Read { outcome: Outcome::Keep, .. } => event.value,
+            Kind::Read { .. } | Kind::Retry => return Ok(()),
+            Kind::Finish => {
+                live.is_gone = true;
+                return Ok(());
+            }
             Kind::Write { is_update: true, .. } | Kind::Expiry => {
-                let index = self.graph.events[stamp].index;
-                self.graph.events[self.graph.threads[thread].events[index - 1]].value
+                self.graph.events[self.graph.threads[thread].events[event.index - 1]].value
             }
             Kind::Write { .. } | Kind::Fence => 0,
             Kind::Choice(deviation) => {
                 if let Some(deviation) = deviation {
-                    self.threads[thread].deviations[deviation as usize] += value as u32;
+                    live.deviations[deviation as usize] += event.value as u32;
                 }
-                value
+                event.value
             }
             Kind::Join(other) => {
                 self.threads[other].is_joined = true;
@@ -241,8 +279,7 @@ impl<'a> Execution<'a> {
             }
             Kind::Spawn(child) => {
                 self.program.spawn(thread, child)?;
-                self.add_thread(child);
-                self.advance(child, 0)?;
+                self.start_thread(child)?;
                 child as u64
             }
         };
@@ -252,17 +289,17 @@ impl<'a> Execution<'a> {
 
     /// Gives the event the values of this run, since addresses change. False if the thread is
     /// asking for something else than the event.
+    #[inline]
     fn refresh(&mut self, stamp: Stamp) -> bool {
-        let Event { thread, kind, location, value: old_value, site, .. } = self.graph.events[stamp];
-        let request = &self.threads[thread].request;
-        if matches!(kind, Kind::Retry | Kind::Expiry) {
-            return true;
+        let event = &self.graph.events[stamp];
+        let request = &self.threads[event.thread].request;
+        if !std::ptr::eq(request.site, event.site) && request.site != event.site {
+            return matches!(event.kind, Kind::Retry | Kind::Expiry);
         }
-        if !std::ptr::eq(request.site, site) && request.site != site {
-            return false;
-        }
-        let value = match (kind, request.op) {
-            (Kind::Read { source, outcome: old_outcome, .. }, Op::Read(variable, read)) => {
+        let location = event.location;
+        let value = match (&event.kind, &request.op) {
+            (Kind::Retry | Kind::Expiry, _) => return true,
+            (&Kind::Read { source, outcome: old_outcome, .. }, &Op::Read(variable, read)) => {
                 if !self.identify(variable, location) {
                     return false;
                 }
@@ -280,36 +317,51 @@ impl<'a> Execution<'a> {
                     _ => unreachable!("an update follows its read"),
                 }
             }
-            (Kind::Write { .. }, Op::Store { variable, value, .. }) => {
+            (Kind::Write { .. }, &Op::Store { variable, value, .. }) => {
                 if !self.identify(variable, location) {
                     return false;
                 }
                 value
             }
-            (Kind::Choice(None), Op::Choose(options)) => return old_value < options.into(),
+            (Kind::Choice(None), &Op::Choose(options)) => return event.value < options.into(),
             (Kind::Choice(Some(old)), Op::Deviate(new)) => return old == new,
             (Kind::Join(old), Op::Join(new)) => return old == new,
-            (Kind::Fence, Op::Fence(order)) => return order == self.graph.events[stamp].order,
+            (Kind::Fence, &Op::Fence(order)) => return order == event.order,
             (Kind::Spawn(_), Op::Spawn) | (Kind::Finish, Op::Finish | Op::Panic) => return true,
             _ => return false,
         };
-        self.graph.events[stamp].value = value;
-        may_be_same(old_value, value)
+        may_be_same(std::mem::replace(&mut self.graph.events[stamp].value, value), value)
     }
 
     /// Runs a thread up to its next request for an event. True if it hinted at a spin on the way.
-    fn advance(&mut self, thread: ThreadId, mut answer: u64) -> Step<bool> {
+    #[inline(always)]
+    fn advance(&mut self, thread: ThreadId, answer: u64) -> Step<bool> {
+        let request = self.next_request(thread, answer);
+        if request.op.is_always_an_event() {
+            return Ok(request.follows_hint);
+        }
+        self.serve_plain_requests(thread)
+    }
+
+    #[inline(always)]
+    fn next_request(&mut self, thread: ThreadId, answer: u64) -> &Request {
+        let live = &mut self.threads[thread];
+        match live.ahead.pop_front() {
+            Some(request) => live.request = request,
+            None => self.program.resume(thread, answer, &mut live.request),
+        }
+        &live.request
+    }
+
+    fn serve_plain_requests(&mut self, thread: ThreadId) -> Step<bool> {
         let mut has_hinted = false;
         for _ in 0..MOST_PLAIN_REQUESTS {
-            let live = &mut self.threads[thread];
-            live.request = match live.ahead.pop_front() {
-                Some(request) => request,
-                None => self.program.resume(thread, answer),
-            };
-            answer = 0;
+            let live = &self.threads[thread];
             has_hinted |= live.request.follows_hint;
             match live.request.op {
                 Op::Access { object, writes } => self.access(thread, object, writes)?,
+                Op::Reach(object, pointee) => self.check_origin(thread, object, pointee)?,
+                Op::WatchEnds => return Err(Box::new(Halt::Learned(Lesson::WatchesEnds))),
                 Op::Allocate(object) => self.plain.allocate(object, live.request.site),
                 Op::Free(object) => self.plain.free(object),
                 Op::Deviate(kind)
@@ -324,6 +376,7 @@ impl<'a> Execution<'a> {
                 }
                 _ => return Ok(has_hinted),
             }
+            self.next_request(thread, 0);
         }
         let place = source_line(self.threads[thread].request.site);
         let explanation =
@@ -342,17 +395,13 @@ impl<'a> Execution<'a> {
         if let Some(location) = self.known_location(object) {
             let history = &self.graph.locations[location];
             let stamps = history.writes.iter().chain(&history.reads).copied();
-            let atomic =
-                stamps.filter(|&it| self.is_performed(it)).map(|it| self.atomic_access(it));
+            let atomic = stamps
+                .filter(|&it| self.is_performed(it))
+                .map(|it| Access::atomic(&self.graph.events[it]));
             plain::check_against(atomic, object, access, seen, &self.graph)?;
         }
         self.plain.record(object, access);
         Ok(())
-    }
-
-    fn atomic_access(&self, stamp: Stamp) -> Access {
-        let event @ Event { thread, index, site, .. } = self.graph.events[stamp];
-        Access { thread, index, writes: event.is_write(), is_atomic: true, site }
     }
 
     #[cold]

@@ -43,10 +43,12 @@ impl Default for Graph {
 }
 
 impl Graph {
+    #[inline]
     pub fn len(&self) -> usize {
         self.events.len()
     }
 
+    #[inline]
     pub fn has_thread(&self, thread: ThreadId) -> bool {
         thread == 0 || self.threads.get(thread).is_some_and(|it| it.spawn.is_some())
     }
@@ -59,16 +61,19 @@ impl Graph {
         (1..self.threads.len()).find(|&it| !self.has_thread(it)).unwrap_or(self.threads.len())
     }
 
+    #[inline]
     pub fn last_event(&self, thread: ThreadId) -> Option<&Event> {
         Some(&self.events[*self.threads[thread].events.last()?])
     }
 
     /// What comes just before event `index` of a thread: its previous event, or its spawn.
+    #[inline]
     pub fn predecessor(&self, thread: ThreadId, index: usize) -> Option<Stamp> {
         let thread = &self.threads[thread];
         if index == 0 { thread.spawn } else { Some(thread.events[index - 1]) }
     }
 
+    #[inline]
     pub fn position(&self, write: Stamp) -> Position {
         match self.events.get(write) {
             Some(Event { kind: Kind::Write { position, .. }, .. }) => *position,
@@ -76,34 +81,41 @@ impl Graph {
         }
     }
 
+    #[inline]
     pub fn last_position(&self, location: Location) -> Position {
         self.locations[location].writes.len()
     }
 
+    #[inline]
     pub fn write_at(&self, location: Location, position: Position) -> Stamp {
         if position == 0 { INITIAL } else { self.locations[location].writes[position - 1] }
     }
 
+    #[inline]
     pub fn value_of(&self, location: Location, write: Stamp) -> u64 {
         self.events.get(write).map_or(self.locations[location].initial, |write| write.value)
     }
 
+    #[inline]
     pub fn value_at(&self, location: Location, position: Position) -> u64 {
         self.value_of(location, self.write_at(location, position))
     }
 
     /// The position of a write, or of a read's source.
+    #[inline]
     pub fn position_seen(&self, access: Stamp) -> Position {
         self.position(self.events[access].source().unwrap_or(access))
     }
 
     /// Whether an update follows this position directly, so that no other write can.
+    #[inline]
     pub fn is_taken(&self, location: Location, position: Position) -> bool {
         let next = self.locations[location].writes.get(position);
         next.is_some_and(|&next| self.events[next].is_update())
     }
 
     /// Adds an event at the end of its thread. A write is not yet placed.
+    #[inline]
     pub fn push(&mut self, event: Event) -> Stamp {
         let stamp = self.link(event);
         if let Some(source) = event.source() {
@@ -114,6 +126,7 @@ impl Graph {
         stamp
     }
 
+    #[inline]
     fn link(&mut self, mut event: Event) -> Stamp {
         let stamp = self.len();
         event.index = self.threads[event.thread].events.len();
@@ -195,57 +208,69 @@ impl Graph {
         self.events.truncate(length);
     }
 
-    /// Becomes a copy of those events of `whole` that `keeps` accepts, in the same order. They must
-    /// include all that they depend on. `new_stamps` is filled with the stamp that each gets.
+    /// Becomes a copy of the first `shared` events of `whole`, and of the later ones that `keeps`
+    /// accepts, in the same order. They must include all that they depend on. `new_stamps` is only
+    /// room to work in.
     pub fn copy_part(
         &mut self,
         whole: &Graph,
-        keeps: impl Fn(Stamp) -> bool,
+        shared: usize,
+        keeps: impl Fn(&Event) -> bool,
         new_stamps: &mut Vec<Option<Stamp>>,
     ) {
-        self.clear_like(whole);
+        self.events.clear();
+        self.events.extend_from_slice(&whole.events[..shared]);
+        self.clocks.copy_first(shared, &whole.clocks);
+        self.clocks.make_room_for_events(whole.len());
+        self.seq_cst_events = whole.seq_cst_events;
         new_stamps.clear();
-        for (stamp, event) in whole.events.iter().enumerate() {
-            new_stamps.push(keeps(stamp).then(|| {
-                let new_stamp = self.link(*event);
-                self.clocks.copy_from(new_stamp, &whole.clocks, stamp);
-                new_stamp
-            }));
-        }
-        for event in &mut self.events {
-            if let Kind::Read { source, .. } = &mut event.kind
-                && *source != INITIAL
-            {
-                *source = new_stamps[*source].expect("a read's source is kept with it");
+        for (stamp, event) in whole.events.iter().enumerate().skip(shared) {
+            if keeps(event) {
+                new_stamps.push(Some(self.len()));
+                self.clocks.copy_from(self.len(), &whole.clocks, stamp);
+                self.events.push(*event);
+            } else {
+                new_stamps.push(None);
+                self.seq_cst_events -= usize::from(event.order == SeqCst);
             }
         }
-        for (location, history) in whole.locations.iter().enumerate() {
-            let kept = history.writes.iter().filter_map(|&write| new_stamps[write]);
-            self.locations[location].writes.extend(kept);
-            self.locations[location].initial = history.initial;
-            self.renumber(location, 0);
+        let new_stamp =
+            |&stamp: &Stamp| if stamp < shared { Some(stamp) } else { new_stamps[stamp - shared] };
+
+        self.threads.resize_with(whole.threads.len(), Thread::default);
+        for (thread, original) in self.threads.iter_mut().zip(&whole.threads) {
+            thread.spawn = original.spawn.as_ref().and_then(new_stamp);
+            copy_kept(&mut thread.events, &original.events, new_stamp);
+        }
+        self.locations.resize_with(whole.locations.len(), History::default);
+        for (location, original) in whole.locations.iter().enumerate() {
+            let history = &mut self.locations[location];
+            history.initial = original.initial;
+            copy_kept(&mut history.writes, &original.writes, new_stamp);
+            copy_kept(&mut history.reads, &original.reads, new_stamp);
+            for &read in &history.reads {
+                if let Kind::Read { source, .. } = &mut self.events[read].kind
+                    && *source != INITIAL
+                {
+                    *source = new_stamp(source).expect("a read's source is kept with it");
+                }
+            }
+            if history.writes.len() < original.writes.len() {
+                self.renumber(location, 0);
+            }
         }
     }
 
-    /// Empties the graph, and keeps its allocations.
-    fn clear_like(&mut self, other: &Graph) {
-        self.events.clear();
-        self.seq_cst_events = 0;
-        self.clocks.clear_like(&other.clocks);
-        self.threads.resize_with(other.threads.len(), Thread::default);
-        for thread in &mut self.threads {
-            thread.spawn = None;
-            thread.events.clear();
-        }
-        self.locations.resize_with(other.locations.len(), History::default);
-        for history in &mut self.locations {
-            history.writes.clear();
-            history.reads.clear();
-        }
+    /// Whether the thread's last event is the read of an update.
+    #[inline]
+    pub fn is_in_update(&self, thread: ThreadId) -> bool {
+        let last = self.last_event(thread).map(|event| &event.kind);
+        matches!(last, Some(Kind::Read { outcome: Outcome::Write(_), .. }))
     }
 
     /// Adds the write of the update whose read is the thread's last event, without placing it.
     /// `None` if the thread is not in the middle of an update.
+    #[inline]
     pub fn push_update(&mut self, thread: ThreadId) -> Option<Stamp> {
         let read = self.last_event(thread)?;
         let Kind::Read { outcome: Outcome::Write(value), .. } = read.kind else { return None };
@@ -255,9 +280,20 @@ impl Graph {
     }
 
     /// The read that belongs to the write of an update.
+    #[inline]
     pub fn read_of(&self, update: Stamp) -> Stamp {
         let event = &self.events[update];
         debug_assert!(event.is_update() && event.location != NOWHERE);
         self.threads[event.thread].events[event.index - 1]
+    }
+}
+
+#[inline]
+fn copy_kept(to: &mut Vec<Stamp>, from: &[Stamp], new_stamp: impl Fn(&Stamp) -> Option<Stamp>) {
+    to.clear();
+    for stamp in from {
+        if let Some(stamp) = new_stamp(stamp) {
+            to.push(stamp);
+        }
     }
 }

@@ -48,9 +48,34 @@ impl Violation {
 #[derive(Debug)]
 pub(super) enum Halt {
     Violation(Violation),
-    /// It has found a long loop that writes. The search starts again, knowing it.
-    Learned(Loop),
+    /// The search starts again, knowing this.
+    Learned(Lesson),
     Error(Error),
+}
+
+#[derive(Debug)]
+pub(super) enum Lesson {
+    /// The program has this long loop that writes.
+    Loop(Loop),
+    /// The program asks whether a thread has ended.
+    WatchesEnds,
+}
+
+/// What earlier tries have shown. It is fixed for a whole search, so that what a thread does
+/// depends only on its own events.
+#[derive(Clone, Default)]
+pub(super) struct Lessons {
+    pub loops: Vec<Loop>,
+    pub watches_ends: bool,
+}
+
+impl Lessons {
+    pub fn add(&mut self, lesson: Lesson) {
+        match lesson {
+            Lesson::Loop(found) => self.loops.push(found),
+            Lesson::WatchesEnds => self.watches_ends = true,
+        }
+    }
 }
 
 /// Boxed, so that the result of each step fits a register.

@@ -10,6 +10,7 @@ mod execution;
 mod graph;
 mod halt;
 mod model;
+mod origin;
 mod plain;
 mod revisit;
 mod sampling;

@@ -3,7 +3,7 @@
 //! Plain accesses are not events: where there is no race, each has only one value to read. They
 //! are checked against happens-before whenever the program makes them, in a replay too.
 
-use super::event::Stamp;
+use super::event::{Event, Stamp};
 use super::graph::Graph;
 use super::halt::{Step, Violation};
 use crate::runtime::Site;
@@ -20,6 +20,11 @@ pub(super) struct Access {
 }
 
 impl Access {
+    pub fn atomic(event: &Event) -> Self {
+        let Event { thread, index, site, .. } = *event;
+        Self { thread, index, writes: event.is_write(), is_atomic: true, site }
+    }
+
     /// `seen` is the latest event that happens before `later`.
     fn races_with(&self, later: &Access, seen: Option<Stamp>, graph: &Graph) -> bool {
         let is_ordered = self.thread == later.thread

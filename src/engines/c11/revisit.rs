@@ -4,7 +4,7 @@
 //! would give the same result, so only one of them may do it: the one in which the read and all
 //! the deleted events were added in the *maximal* way. That is why no execution is visited twice.
 
-use super::event::{INITIAL, Kind, Position, Stamp};
+use super::event::{Event, INITIAL, Kind, Position, Stamp};
 use super::graph::Graph;
 use crate::runtime::native::{Outcome, Waiting};
 
@@ -20,28 +20,43 @@ impl Graph {
     pub fn for_each_revisit(&self, write: Stamp, mut visit: impl FnMut(Stamp)) {
         let location = self.events[write].location;
         let reads = &self.locations[location].reads;
-        let Some(&oldest) = reads.iter().find(|&&read| !self.causes(read, write)) else { return };
+        let is_cause = self.causes_of(write);
+        let Some(&oldest) = reads.iter().find(|&&it| !is_cause(&self.events[it])) else { return };
+        // A graph that keeps the rival would have no place for the write.
+        let rival = self.rival_of(write);
+        if rival.is_some_and(|rival| is_cause(&self.events[rival])) {
+            return;
+        }
         for stamp in (oldest..write).rev() {
             let event = &self.events[stamp];
             // These were added because nothing could run, which a revisit would make untrue.
             if matches!(event.kind, Kind::Retry | Kind::Expiry) {
                 return;
             }
-            if self.causes(stamp, write) {
+            if is_cause(event) {
                 continue;
             }
-            if !self.is_maximal(stamp, write) {
+            if !self.is_maximal(stamp, is_cause) {
                 return;
             }
-            if event.location == location && event.source().is_some() {
+            let is_read = event.location == location && event.source().is_some();
+            if is_read && rival.is_none_or(|rival| stamp < rival) {
                 visit(stamp);
             }
         }
     }
 
-    fn is_maximal(&self, stamp: Stamp, revisitor: Stamp) -> bool {
+    /// For the write of an update, that of another update which has read the same source.
+    fn rival_of(&self, write: Stamp) -> Option<Stamp> {
+        let event = &self.events[write];
+        let source = event.is_update().then(|| self.position_seen(self.read_of(write)))?;
+        self.is_taken(event.location, source).then(|| self.write_at(event.location, source + 1))
+    }
+
+    #[inline]
+    fn is_maximal(&self, stamp: Stamp, is_cause: impl Fn(&Event) -> bool) -> bool {
         let event = &self.events[stamp];
-        let was_there = |write: Stamp| write <= stamp || self.causes(write, revisitor);
+        let was_there = |write: Stamp| write <= stamp || is_cause(&self.events[write]);
         let was_last = |write: Stamp| {
             let later = &self.locations[event.location].writes[self.position(write)..];
             !later.iter().any(|&later| was_there(later))
@@ -70,12 +85,12 @@ impl Graph {
             if read.waiting == Waiting::ForMutex
                 && read.outcome(whole.events[write].value) == Outcome::Block);
         let first_deleted = if is_postponed { read } else { read + 1 };
-        self.copy_part(whole, |it| it < first_deleted || whole.causes(it, write), new_stamps);
+        self.copy_part(whole, first_deleted, whole.causes_of(write), new_stamps);
         let write = self.len() - 1;
         if let Kind::Write { is_pinned, .. } = &mut self.events[write].kind {
             *is_pinned = true;
         }
-        let read = new_stamps[read];
+        let read = (!is_postponed).then_some(read);
         if let Some(read) = read {
             self.set_source(read, write);
         }

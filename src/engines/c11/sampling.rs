@@ -6,7 +6,7 @@
 use super::event::Kind;
 use super::execution::Execution;
 use super::graph::Graph;
-use super::halt::{Coverage, Step};
+use super::halt::{Coverage, Lessons, Step};
 use super::settings::{Sampling, Settings};
 use super::standstill::Standstill;
 use super::steps::Status;
@@ -81,12 +81,13 @@ struct Part {
 
 impl Execution<'_> {
     fn run_from_seed(&mut self, seed: u64) -> Result<(), Stop> {
-        self.spins = Default::default();
+        self.lessons = Lessons::default();
+        self.probed_loops.clear();
         loop {
             self.graph = Graph::default();
             let result = self.run_at_random(&mut Random::for_stream(seed, Stream::Schedule));
             match self.conclude(result) {
-                Err(Stop::Learned(found)) => self.spins.loops.push(found),
+                Err(Stop::Learned(lesson)) => self.lessons.add(lesson),
                 result => return result,
             }
         }

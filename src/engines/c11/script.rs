@@ -60,8 +60,9 @@ impl Execution<'_> {
             writer.write(stamp);
         }
         let [spurious_wake_ups, timeouts, weak_failures] = self.settings.budgets;
-        let script =
-            Script { spurious_wake_ups, timeouts, weak_failures, decisions: writer.decisions };
+        let watches_ends = self.lessons.watches_ends;
+        let decisions = writer.decisions;
+        let script = Script { spurious_wake_ups, timeouts, weak_failures, watches_ends, decisions };
         Found { violation, script }
     }
 

@@ -103,16 +103,17 @@ impl<'a> Search<'a> {
     /// The thread of the last event, or else the lowest. One that would wait for a mutex is last.
     fn next_thread(&self) -> Option<ThreadId> {
         let graph = &self.execution.graph;
-        let latest = graph.events.last().map(|event| event.thread);
         let mut postponed = None;
-        for thread in latest.into_iter().chain(0..graph.threads.len()) {
-            match self.execution.status(thread) {
-                Status::WouldBlock(Waiting::ForMutex) => postponed = postponed.or(Some(thread)),
-                Status::Ready | Status::WouldBlock(_) => return Some(thread),
-                _ => {}
+        let mut goes_first = |thread| match self.execution.status(thread) {
+            Status::WouldBlock(Waiting::ForMutex) => {
+                postponed = postponed.or(Some(thread));
+                false
             }
-        }
-        postponed
+            Status::Ready | Status::WouldBlock(_) => true,
+            _ => false,
+        };
+        let latest = graph.events.last().map(|event| event.thread).filter(|&it| goes_first(it));
+        latest.or_else(|| (0..graph.threads.len()).find(|&it| goes_first(it))).or(postponed)
     }
 
     fn add_event(&mut self, thread: ThreadId) -> Step {
@@ -123,13 +124,14 @@ impl<'a> Search<'a> {
                 self.add_read(thread, location, &read);
             }
             Op::Store { .. } => self.add_store(thread),
-            op => {
+            op @ (Op::Choose(_) | Op::Deviate(_)) => {
                 let is_deviation = matches!(op, Op::Deviate(_));
                 for value in self.execution.picks(thread).skip(1).rev() {
                     self.branch(stamp, Change::Choice(value as u64), is_deviation);
                 }
                 self.execution.push_request(thread, 0);
             }
+            _ => _ = self.execution.push_request(thread, 0),
         }
         self.execution.perform_from(stamp)
     }
@@ -277,7 +279,10 @@ impl<'a> Search<'a> {
         };
         // The program is not needed for this, so an inconsistent graph costs no run.
         let threads = self.execution.graph.threads.len();
-        is_consistent && (0..threads).all(|thread| self.complete_update(thread))
+        is_consistent
+            && (0..threads).all(|thread| {
+                !self.execution.graph.is_in_update(thread) || self.complete_update(thread)
+            })
     }
 
     /// Sets the graph aside, for one whose branches are the places of the revisiting write.

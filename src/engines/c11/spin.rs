@@ -11,7 +11,7 @@
 
 use super::event::{Event, Kind, NOWHERE, Stamp};
 use super::execution::Execution;
-use super::halt::{Halt, Step};
+use super::halt::{Halt, Lesson, Step};
 use crate::runtime::Site;
 use crate::runtime::native::{Op, Outcome, Request, ThreadId};
 use rustc_hash::FxHashSet;
@@ -51,27 +51,27 @@ pub(super) struct Loop {
     is_endless: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Spins {
-    /// Fixed for a whole search, so that where a thread stops depends only on its own events.
-    pub loops: Vec<Loop>,
-    /// The reading loops that have passed a long probe, by thread, first event and place.
-    probed: FxHashSet<(ThreadId, usize, Site)>,
-}
+/// The reading loops that have passed a long probe, by thread, first event and place.
+pub(super) type ProbedLoops = FxHashSet<(ThreadId, usize, Site)>;
 
 impl Execution<'_> {
     /// Stops the thread if it is about to go round a spin loop again. Needless rounds are taken
     /// back out of the graph, as far down as the stamp `fresh`.
-    #[inline]
+    #[inline(always)]
     pub fn stop_if_spinning(&mut self, thread: ThreadId, fresh: Stamp) -> Step<bool> {
         let live = &self.threads[thread];
-        if live.done < 2 || !live.ahead.is_empty() {
+        let cannot_repeat = matches!(live.request.op, Op::Spawn | Op::Join(_) | Op::Finish);
+        if cannot_repeat || live.done < 2 || !live.ahead.is_empty() {
             return Ok(false);
         }
+        self.look_for_spin(thread, fresh)
+    }
+
+    fn look_for_spin(&mut self, thread: ThreadId, fresh: Stamp) -> Step<bool> {
         if let Some(period) = self.reading_period(thread) {
             return Ok(self.stop_reading_spin(thread, period, fresh));
         }
-        if !self.spins.loops.is_empty() && self.stop_writing_spin(thread) {
+        if !self.lessons.loops.is_empty() && self.stop_writing_spin(thread) {
             return Ok(true);
         }
         // An update adds two events at once, and so may step over the multiple.
@@ -130,7 +130,7 @@ impl Execution<'_> {
     fn stop_reading_spin(&mut self, thread: ThreadId, period: usize, fresh: Stamp) -> bool {
         let start = self.threads[thread].done - ROUNDS_TO_SUSPECT * period;
         let key = (thread, start, self.threads[thread].request.site);
-        let is_known = self.spins.probed.contains(&key);
+        let is_known = self.probed_loops.contains(&key);
         if !self.probe(
             thread,
             period,
@@ -138,7 +138,7 @@ impl Execution<'_> {
         ) {
             return false;
         }
-        self.spins.probed.insert(key);
+        self.probed_loops.insert(key);
         // Without a hint, the first round may be a read before the loop, through the same function.
         let has_hint = (1..=period).any(|distance| self.back(thread, distance).precedes_hint);
         let kept_rounds = self.settings.spin_rounds.unwrap_or(if has_hint { 1 } else { 2 });
@@ -163,7 +163,7 @@ impl Execution<'_> {
 
     fn stop_writing_spin(&mut self, thread: ThreadId) -> bool {
         let rounds = self.settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
-        let mut loops = self.spins.loops.iter().filter(|it| it.is_endless);
+        let mut loops = self.lessons.loops.iter().filter(|it| it.is_endless);
         let Some(found) = loops.find(|it| self.is_in_loop(thread, it, rounds)) else {
             return false;
         };
@@ -191,13 +191,13 @@ impl Execution<'_> {
         let round: Vec<Beat> =
             (1..=period).rev().map(|it| Beat::of(self.back(thread, it))).collect();
         let is_known =
-            self.spins.loops.iter().any(|it| self.is_in_loop(thread, it, WRITING_ROUNDS));
+            self.lessons.loops.iter().any(|it| self.is_in_loop(thread, it, WRITING_ROUNDS));
         if is_known || !round.iter().any(|beat| beat.writes) {
             return Ok(());
         }
         // The probe's writes reach no graph, so this run cannot go on whatever it finds.
         let is_endless = self.probe(thread, period, LONG_PROBE_ROUNDS);
-        Err(Box::new(Halt::Learned(Loop { thread, round, is_endless })))
+        Err(Box::new(Halt::Learned(Lesson::Loop(Loop { thread, round, is_endless }))))
     }
 
     /// Whether the thread goes on repeating its last `period` events for so many rounds. If it
@@ -224,10 +224,10 @@ impl Execution<'_> {
                     next += 1;
                 }
                 Op::Fence(_) | Op::Choose(_) | Op::Deviate(_) => {}
-                Op::Access { .. } | Op::Allocate(_) | Op::Free(_) => {}
+                Op::Access { .. } | Op::Reach(..) | Op::Allocate(_) | Op::Free(_) => {}
                 _ => return false,
             }
-            request = self.program.resume(thread, answer);
+            self.program.resume(thread, answer, &mut request);
             self.threads[thread].ahead.push_back(request);
             if next == accesses.len() && self.asks_again(&request, &first) {
                 next = 0;

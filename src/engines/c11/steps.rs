@@ -1,9 +1,9 @@
 //! Turns a thread's request into an event. The search, random runs and replays all go through here.
 
 use super::event::{Event, Kind, Location, Position, Stamp};
-use super::execution::Execution;
+use super::execution::{Execution, Live};
 use super::halt::Step;
-use crate::runtime::native::{Op, Outcome, Read, ThreadId, Waiting};
+use crate::runtime::native::{Op, Outcome, Read, Request, ThreadId, Waiting};
 
 /// Whether a thread can add an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,20 +20,25 @@ pub(super) enum Status {
 }
 
 impl Execution<'_> {
-    #[inline]
+    /// Only for use when every event has been performed.
+    #[inline(always)]
     pub fn status(&self, thread: ThreadId) -> Status {
+        match self.threads.get(thread) {
+            None | Some(Live { is_gone: true, .. }) => Status::Gone,
+            Some(Live { request: Request { op: Op::Join(other), .. }, .. }) => {
+                if self.threads[*other].is_gone { Status::Ready } else { Status::Joining(*other) }
+            }
+            Some(live) => self.status_at(thread, &live.request.op),
+        }
+    }
+
+    fn status_at(&self, thread: ThreadId, op: &Op) -> Status {
         match self.graph.last_event(thread) {
-            Some(Event { kind: Kind::Finish, .. }) => return Status::Gone,
             Some(last) if last.is_blocked() => return Status::Blocked,
             Some(last) if last.spin_period > 0 => return Status::Spinning,
-            None if !self.graph.has_thread(thread) => return Status::Gone,
             _ => {}
         }
-        match &self.threads[thread].request.op {
-            &Op::Join(other) => match self.graph.last_event(other) {
-                Some(Event { kind: Kind::Finish, .. }) => Status::Ready,
-                _ => Status::Joining(other),
-            },
+        match op {
             Op::Read(variable, read) => {
                 let latest = self.known_location(variable.object).map_or(variable.initial, |it| {
                     self.graph.value_at(it, self.graph.last_position(it))
@@ -54,6 +59,7 @@ impl Execution<'_> {
 
     /// Adds the event that the thread asks for, and does not perform it. `pick` is the position
     /// that a read reads, or the value of a choice. A store is not placed.
+    #[inline]
     pub fn push_request(&mut self, thread: ThreadId, pick: usize) -> Stamp {
         let request = &self.threads[thread].request;
         let mut event = Event::new(Kind::Finish, thread, request.site);
@@ -84,7 +90,13 @@ impl Execution<'_> {
             Op::Spawn => event.kind = Kind::Spawn(self.graph.unused_thread()),
             Op::Join(other) => event.kind = Kind::Join(other),
             Op::Finish | Op::Panic => {}
-            Op::Access { .. } | Op::Allocate(_) | Op::Free(_) | Op::Fail | Op::Refuse => {
+            Op::Access { .. }
+            | Op::Reach(..)
+            | Op::WatchEnds
+            | Op::Allocate(_)
+            | Op::Free(_)
+            | Op::Fail
+            | Op::Refuse => {
                 unreachable!("a thread never waits on a request that is not an event")
             }
         }
@@ -139,6 +151,7 @@ impl Execution<'_> {
     }
 
     /// Performs the events from `first` on.
+    #[inline]
     pub fn perform_from(&mut self, first: Stamp) -> Step {
         (first..self.graph.len()).try_for_each(|stamp| self.perform_new(stamp))
     }

@@ -102,6 +102,7 @@ pub(crate) fn tell(
     let settings = Settings { budgets, max_operations: usize::MAX, ..settings.clone() };
     let mut execution = Execution::new(maker.make(), &settings);
     execution.log = Some(Vec::new());
+    execution.lessons.watches_ends = script.watches_ends;
     let result = match execution.follow(&script.decisions).map_err(|halt| *halt) {
         Ok(()) | Err(Halt::Learned(_)) => Ok(None),
         Err(Halt::Error(error)) => Err(error),

@@ -4,11 +4,10 @@
 //! counts do not depend on their number.
 
 use super::execution::Execution;
-use super::halt::{Coverage, Halt, Step};
+use super::halt::{Coverage, Halt, Lesson, Lessons, Step};
 use super::script::Found;
 use super::search::{Search, Task};
 use super::settings::Settings;
-use super::spin::Loop;
 use crate::base::limits::{Budget, stopped, usable_jobs};
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::{Error, ErrorKind, unpoisoned};
@@ -42,7 +41,7 @@ impl Maker<'_> {
 /// What ends a search early.
 pub(super) enum Stop {
     Found(Found),
-    Learned(Loop),
+    Learned(Lesson),
     Error(Error),
 }
 
@@ -56,7 +55,7 @@ impl Execution<'_> {
     pub fn conclude(&mut self, result: Step) -> Result<(), Stop> {
         let result = result.map_err(|halt| match *halt {
             Halt::Violation(violation) => Stop::Found(self.write_down(violation)),
-            Halt::Learned(found) => Stop::Learned(found),
+            Halt::Learned(lesson) => Stop::Learned(lesson),
             Halt::Error(error) => Stop::Error(error),
         });
         self.end();
@@ -65,22 +64,23 @@ impl Execution<'_> {
 }
 
 pub(super) fn search(maker: Maker, settings: &Settings, budget: &Budget) -> Searched {
-    let mut loops = Vec::new();
+    let mut lessons = Lessons::default();
     loop {
-        let mut team = Team::new(settings, budget, &loops);
+        let mut team = Team::new(settings, budget, &lessons);
         let mut searched = team.search(maker);
         let is_cut =
             |stop: &Stop| matches!(stop, Stop::Error(it) if it.kind() == ErrorKind::Stopped);
         if team.has_helpers && searched.stop.as_ref().is_some_and(|stop| !is_cut(stop)) {
             // Which worker stops first is chance, and workers can disturb each other through a
             // static of the program's own. So what one worker finds alone is what counts.
-            let alone = Team::new(settings, budget, &loops).search(Maker::Local(&|| maker.make()));
+            let alone =
+                Team::new(settings, budget, &lessons).search(Maker::Local(&|| maker.make()));
             if !alone.stop.as_ref().is_some_and(is_cut) {
                 searched = alone;
             }
         }
         match searched.stop {
-            Some(Stop::Learned(found)) => loops.push(found),
+            Some(Stop::Learned(lesson)) => lessons.add(lesson),
             _ => return searched,
         }
     }
@@ -95,7 +95,7 @@ struct Queue {
 struct Team<'a> {
     settings: &'a Settings,
     budget: &'a Budget,
-    loops: &'a [Loop],
+    lessons: &'a Lessons,
     queue: Mutex<Queue>,
     has_changed: Condvar,
     /// How many more tasks the queue should have.
@@ -118,11 +118,11 @@ impl Drop for StopOnPanic<'_> {
 }
 
 impl<'a> Team<'a> {
-    fn new(settings: &'a Settings, budget: &'a Budget, loops: &'a [Loop]) -> Self {
+    fn new(settings: &'a Settings, budget: &'a Budget, lessons: &'a Lessons) -> Self {
         Self {
             settings,
             budget,
-            loops,
+            lessons,
             queue: Mutex::new(Queue { tasks: Vec::new(), busy_workers: 1 }),
             has_changed: Condvar::new(),
             wanted: AtomicUsize::new(0),
@@ -134,7 +134,7 @@ impl<'a> Team<'a> {
 
     fn new_search(&self, program: Box<dyn Program>) -> Search<'a> {
         let mut execution = Execution::new(program, self.settings);
-        execution.spins.loops = self.loops.to_vec();
+        execution.lessons = self.lessons.clone();
         Search::new(execution)
     }
 

@@ -7,8 +7,8 @@ use super::execution::execute;
 use super::retell::retell;
 use super::state::{Answers, ChoicePoint, Halt, MAX_MOVES, SearchState, SharedState, too_long};
 use super::{Loom, MAX_THREADS};
-use crate::base::limits::{Budget, stopped};
-use crate::base::phrase::{Phrase, phrase, plural};
+use crate::base::limits::{Budget, check_executions};
+use crate::base::phrase::{Phrase, phrase};
 use crate::base::watchdog::{Heartbeat, STEP_PATIENCE, supervise};
 use crate::base::{Error, ErrorKind, Result};
 use crate::model::Model;
@@ -141,15 +141,7 @@ impl Search {
 
     fn check_limits(&self) -> Result<()> {
         let executions = self.state.with(|state| state.executions);
-        if let Some(most) = self.options.max_executions
-            && executions >= most
-        {
-            return Err(stopped(plural!(
-                most,
-                "the limit of {count} execution was reached",
-                "the limit of {count} executions was reached"
-            )));
-        }
+        check_executions(executions, self.options.max_executions)?;
         self.budget.check()
     }
 }

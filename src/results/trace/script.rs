@@ -9,6 +9,8 @@ pub(crate) struct Script {
     pub spurious_wake_ups: u32,
     pub timeouts: u32,
     pub weak_failures: u32,
+    /// Each thread makes one more store as it ends, since the code calls `is_finished`.
+    pub watches_ends: bool,
     pub decisions: Vec<Decision>,
 }
 

@@ -2,13 +2,17 @@
 //!
 //! Any call that makes a request may unwind, when the engine abandons the execution.
 
-use super::world::{self, Child, with_world};
-use super::{Deviation, Identity, Op, Read, Request, ThreadId, Variable, Wording};
+use super::world::{self, Child, ThreadState, World, with_world};
+use super::{Deviation, Identity, Object, Op, Pointee, Read, Request, ThreadId, Variable, Wording};
 use crate::runtime::coroutine;
 use std::any::Any;
 use std::panic::Location;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+/// A thread that hints this often with no operation between is waiting for something unchecked.
+const MOST_HINTS_IN_A_ROW: u32 = 10_000_000;
 
 /// Whether the caller is a thread of a check.
 #[inline]
@@ -16,39 +20,82 @@ pub(crate) fn is_checking() -> bool {
     world::is_entered()
 }
 
-#[inline]
+/// Every return after a switch of stacks is mispredicted, so this is inlined.
+#[inline(always)]
 #[track_caller]
 fn request(op: Op, wording: &'static Wording) -> u64 {
     let site = Location::caller();
-    with_world(|world| {
-        let site = world.next_site.take().unwrap_or(site);
-        let follows_hint = world.has_hinted.replace(false);
-        world.request.set(Request { op, site, wording, follows_hint });
-        // Asked before others run, so that a panic is put down to the thread that has it.
-        let is_unwinding = world.is_unwinding();
-        let answer = coroutine::suspend();
-        if world.is_ending.get() && !is_unwinding {
-            world.has_unwound.set(true);
-            world.with_running(|thread| thread.is_unwinding = true);
-            coroutine::cancel();
-        }
-        answer
-    })
+    with_world(
+        #[inline(always)]
+        |world| {
+            let site = world.next_site.take().unwrap_or(site);
+            let follows_hint = world.hints.take() > 0;
+            world.request.set(Request { op, site, wording, follows_hint });
+            // Asked before others run, so that a panic is put down to the thread that has it.
+            let is_unwinding = world.is_unwinding();
+            let answer = coroutine::suspend();
+            if world.is_ending.get() && !is_unwinding {
+                abandon(world);
+            }
+            answer
+        },
+    )
+}
+
+#[cold]
+fn abandon(world: &World) -> ! {
+    world.has_unwound.set(true);
+    world.with_running(|thread| thread.is_unwinding = true);
+    coroutine::cancel()
 }
 
 #[inline]
-fn object(identity: &Identity) -> usize {
-    with_world(|world| world.objects.borrow_mut().object(identity))
+#[track_caller]
+fn object(identity: &Identity) -> Object {
+    match with_world(|world| world.objects.borrow().own_object(identity)) {
+        Some(object) => object,
+        None => meet(identity),
+    }
+}
+
+/// Names an object. A `const fn new` cannot say who made it, so if a pointer from an atomic has
+/// led here, the engine looks at who stored that pointer.
+#[track_caller]
+fn meet(identity: &Identity) -> Object {
+    let (object, pointee) = with_world(|world| {
+        let mut objects = world.objects.borrow_mut();
+        let object = objects.look_up(identity);
+        let address = objects.descriptions[object].address;
+        let pointee = world
+            .with_running(|thread| thread.pointees.iter().copied().find(|it| it.contains(address)));
+        (object, pointee.filter(|_| objects.is_first_at_its_address(object)))
+    });
+    if let Some(pointee) = pointee {
+        request(Op::Reach(object, pointee), Wording::SILENT);
+    }
+    object
+}
+
+/// Says that the thread has read a pointer from an atomic.
+pub(crate) fn note_pointee(pointee: Pointee) {
+    with_thread(|thread| {
+        if !thread.pointees.contains(&pointee) {
+            thread.pointees.push(pointee);
+        }
+    });
+}
+
+#[inline]
+fn with_thread<T>(code: impl FnOnce(&mut ThreadState) -> T) -> T {
+    with_world(|world| world.with_running(code))
 }
 
 /// Gives the value found. `initial` is the word's value before its first write.
-#[inline]
 #[track_caller]
 pub(crate) fn read(word: &Identity, initial: u64, read: Read, wording: &'static Wording) -> u64 {
     request(Op::Read(Variable { object: object(word), initial }, read), wording)
 }
 
-#[inline]
 #[track_caller]
 pub(crate) fn store(
     word: &Identity,
@@ -96,6 +143,7 @@ pub(crate) fn free(allocation: &Identity) {
 }
 
 /// Starts a thread. A panic that leaves `body` is a failure, unless the thread is joined.
+#[inline]
 #[track_caller]
 pub(crate) fn spawn(
     name: Option<String>,
@@ -106,18 +154,63 @@ pub(crate) fn spawn(
     struct Unspawned;
     impl Drop for Unspawned {
         fn drop(&mut self) {
-            drop(with_world(|world| world.with_running(|thread| thread.child.take())));
+            drop(with_thread(|thread| thread.child.take()));
         }
     }
-    let child = Child { body, name, stack_bytes };
-    with_world(|world| world.with_running(|thread| thread.child = Some(child)));
-    let _unspawned = Unspawned;
-    request(Op::Spawn, Wording::SILENT) as ThreadId
+    with_thread(|thread| {
+        thread.child = Some(Child { body, name, stack_bytes, waited: thread.waited });
+    });
+    let unspawned = Unspawned;
+    let child = request(Op::Spawn, Wording::SILENT) as ThreadId;
+    std::mem::forget(unspawned);
+    child
 }
 
+/// Waits for the thread's end, in virtual time too. If it `claims` the result, it hears of a panic.
+#[inline]
 #[track_caller]
-pub(crate) fn join(thread: ThreadId) {
+pub(crate) fn join(thread: ThreadId, claims: bool) {
     request(Op::Join(thread), Wording::SILENT);
+    with_world(|world| {
+        let mut threads = world.threads.borrow_mut();
+        threads[thread].is_claimed |= claims;
+        let waited = threads[thread].waited;
+        let joiner = &mut threads[world.running.get()];
+        joiner.waited = joiner.waited.max(waited);
+    });
+}
+
+pub(crate) fn has_unclaimed_panic(thread: ThreadId) -> bool {
+    with_world(|world| {
+        let thread = &world.threads.borrow()[thread];
+        thread.has_panicked && !thread.is_claimed
+    })
+}
+
+/// Whether a thread must store a flag as it ends.
+#[inline]
+pub(crate) fn announces_ends() -> bool {
+    with_world(|world| world.announces_ends.get())
+}
+
+/// Call it before reading such a flag. Few programs do, so a search starts without the stores,
+/// and starts again at the first call.
+#[track_caller]
+pub(crate) fn watch_ends() {
+    if !announces_ends() {
+        request(Op::WatchEnds, Wording::SILENT);
+    }
+}
+
+/// Lets virtual time pass for this thread. Its waits are kept apart from the clock, so that a
+/// sleep writes nothing, and a loop that sleeps is still a spin loop.
+pub(crate) fn pass_time(duration: Duration) {
+    with_thread(|thread| thread.waited = thread.waited.saturating_add(duration));
+}
+
+/// The time that this thread has waited since it last asked.
+pub(crate) fn take_waited() -> Duration {
+    with_thread(|thread| std::mem::take(&mut thread.waited))
 }
 
 /// Notes a panic that the thread's body has caught for its `JoinHandle`. The thread then counts
@@ -131,7 +224,7 @@ pub(crate) fn note_panic(payload: &(dyn Any + Send)) {
 #[track_caller]
 pub(crate) fn refuse(explanation: &str) -> ! {
     let message = format!("{explanation} ({})", crate::runtime::source_line(Location::caller()));
-    with_world(|world| world.with_running(|thread| thread.message = Some(message)));
+    with_thread(|thread| thread.message = Some(message));
     request(Op::Refuse, Wording::SILENT);
     // Only a thread that was unwinding already gets an answer.
     coroutine::strand()
@@ -144,12 +237,27 @@ pub(crate) fn at<T>(site: crate::runtime::Site, code: impl FnOnce() -> T) -> T {
 }
 
 /// Says that the thread is spinning.
+#[track_caller]
 pub(crate) fn hint() {
-    with_world(|world| world.has_hinted.set(true));
+    let hints = with_world(|world| world.hints.replace(world.hints.get() + 1));
+    if hints == MOST_HINTS_IN_A_ROW {
+        refuse("a loop waits on something that is not from riffle::std, such as std's own atomic");
+    }
 }
 
+#[inline]
 pub(crate) fn current_thread() -> ThreadId {
     with_world(|world| world.running.get())
+}
+
+pub(crate) fn current_thread_name() -> Option<String> {
+    with_thread(|thread| thread.name.clone())
+}
+
+/// A number that no other execution has.
+#[inline]
+pub(crate) fn current_execution() -> u64 {
+    with_world(|world| world.objects.borrow().serial())
 }
 
 /// `std::thread::panicking` for this thread of the check.
@@ -158,11 +266,13 @@ pub(crate) fn is_panicking() -> bool {
 }
 
 /// Whether the execution has been abandoned, and this thread runs only to drop what it holds.
+#[inline]
 pub(crate) fn is_ending() -> bool {
     with_world(|world| world.is_ending.get())
 }
 
 /// Whether another execution has used the primitive. Any data in it is then not fresh.
+#[track_caller]
 pub(crate) fn is_carried_over(identity: &Identity) -> bool {
     let object = object(identity);
     with_world(|world| world.objects.borrow().descriptions[object].is_carried_over)
@@ -170,7 +280,12 @@ pub(crate) fn is_carried_over(identity: &Identity) -> bool {
 
 /// This thread's one value of type `T`. It is dropped after the execution, outside the check.
 pub(crate) fn thread_data<T: Default + 'static>() -> Rc<T> {
-    with_world(|world| world.with_running(|thread| find_or_add(&mut thread.data)))
+    with_thread(|thread| find_or_add(&mut thread.data))
+}
+
+/// Like [`thread_data`], but makes none.
+pub(crate) fn existing_thread_data<T: 'static>() -> Option<Rc<T>> {
+    with_thread(|thread| find(&thread.data))
 }
 
 /// This execution's one value of type `T`. It is dropped after the execution, outside the check.
@@ -178,9 +293,12 @@ pub(crate) fn execution_data<T: Default + 'static>() -> Rc<T> {
     with_world(|world| find_or_add(&mut world.data.borrow_mut()))
 }
 
+fn find<T: 'static>(values: &[Rc<dyn Any>]) -> Option<Rc<T>> {
+    values.iter().find(|value| value.is::<T>())?.clone().downcast().ok()
+}
+
 fn find_or_add<T: Default + 'static>(values: &mut Vec<Rc<dyn Any>>) -> Rc<T> {
-    let found = values.iter().find(|value| value.is::<T>()).cloned();
-    found.and_then(|value| value.downcast().ok()).unwrap_or_else(|| {
+    find(values).unwrap_or_else(|| {
         let value = Rc::new(T::default());
         values.push(value.clone());
         value

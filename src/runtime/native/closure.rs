@@ -1,7 +1,7 @@
 //! A closure of ordinary code, as a [`Program`].
 
 use super::world::{Child, ThreadState, World, with_world};
-use super::{Object, Op, Program, Request, ThreadId, Wording};
+use super::{Object, Op, Program, Request, ThreadId};
 use crate::base::Result;
 use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::coroutine::{self, Cancelled, Coroutine, DEFAULT_STACK_BYTES, Stack, Stop};
@@ -9,6 +9,7 @@ use crate::runtime::{Failure, Site, panics};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::time::Duration;
 
 pub(super) struct Thread {
     pub coroutine: Coroutine,
@@ -18,7 +19,7 @@ pub(super) struct Thread {
 
 pub(crate) struct Closure {
     code: Rc<dyn Fn()>,
-    site: Site,
+    pub(super) site: Site,
     pub(super) world: Rc<World>,
     pub(super) threads: Vec<Option<Thread>>,
     /// The threads, each after its parent.
@@ -26,7 +27,7 @@ pub(crate) struct Closure {
     /// The objects that a story has named so far.
     named: Vec<Object>,
     /// Keeps the panics of an execution from being printed.
-    silence: Option<Box<dyn Any>>,
+    silence: Option<panics::Silence>,
 }
 
 impl Closure {
@@ -43,23 +44,26 @@ impl Closure {
         }
     }
 
+    #[inline]
     pub(super) fn add_thread(&mut self, id: ThreadId, child: Child) -> Result<()> {
-        let Child { body, name, stack_bytes } = child;
+        let Child { body, name, stack_bytes, waited } = child;
         // A smaller stack is not honoured: riffle's own types make frames larger.
         let stack = Stack::new(stack_bytes.unwrap_or(0).max(DEFAULT_STACK_BYTES))?;
         let coroutine = Coroutine::new(stack, move || live(body));
         let mut states = self.world.threads.borrow_mut();
-        if self.threads.len() <= id {
-            self.threads.resize_with(id + 1, || None);
-            states.resize_with(id + 1, ThreadState::default);
+        while self.threads.len() <= id {
+            self.threads.push(None);
+            states.push(ThreadState::default());
         }
         states[id].name = name;
+        states[id].waited = waited;
         self.threads[id] = Some(Thread { coroutine, waits_on: None });
         self.spawn_order.push(id);
         Ok(())
     }
 
     /// The last request of a thread that will not run again.
+    #[inline]
     fn last_request(&self, id: ThreadId, stop: Stop) -> Request {
         let state = &mut self.world.threads.borrow_mut()[id];
         let op = match stop {
@@ -73,19 +77,19 @@ impl Closure {
                 Op::Fail
             }
         };
-        self.world.has_hinted.set(false);
-        Request { op, site: self.site, wording: Wording::SILENT, follows_hint: false }
+        self.world.hints.set(0);
+        Request::silent(op, self.site)
     }
 }
 
 /// The whole life of a thread.
+#[inline]
 fn live(body: Box<dyn FnOnce()>) {
     let is_wanted = !with_world(|world| world.is_ending.get());
     let result = catch_unwind(AssertUnwindSafe(|| if is_wanted { body() } else { drop(body) }));
     if let Err(payload) = result {
         note_panic(&*payload);
-        // A payload's destructor may panic too.
-        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+        coroutine::drop_payload(payload);
     }
 }
 
@@ -107,27 +111,32 @@ pub(super) fn note_panic(payload: &(dyn Any + Send)) {
 }
 
 impl Program for Closure {
-    fn begin(&mut self) -> Result<()> {
-        self.silence = Some(Box::new(panics::silence()));
+    fn begin(&mut self, announces_ends: bool) -> Result<()> {
+        self.silence = Some(panics::silence());
+        self.world.announces_ends.set(announces_ends);
         self.world.objects.borrow_mut().begin_execution();
         self.named.clear();
         let code = self.code.clone();
-        let main = Child { body: Box::new(move || code()), name: None, stack_bytes: None };
+        let body = Box::new(move || code());
+        let main = Child { body, name: None, stack_bytes: None, waited: Duration::ZERO };
         self.add_thread(0, main)
     }
 
     #[inline]
-    fn resume(&mut self, id: ThreadId, answer: u64) -> Request {
+    fn resume(&mut self, id: ThreadId, answer: u64, next: &mut Request) {
         let thread = self.threads[id].as_mut().expect("the thread has been spawned");
         self.world.running.set(id);
-        let stop = self.world.enter(|| thread.coroutine.resume(answer));
+        let stop = self.world.enter(
+            #[inline(always)]
+            || thread.coroutine.resume(answer),
+        );
         if stop == Stop::Suspended {
-            let request = self.world.request.get();
-            thread.waits_on = Some(request.op);
-            return request;
+            *next = self.world.request.get();
+            thread.waits_on = Some(next.op);
+        } else {
+            thread.waits_on = Some(Op::Finish);
+            *next = self.last_request(id, stop);
         }
-        thread.waits_on = Some(Op::Finish);
-        self.last_request(id, stop)
     }
 
     fn spawn(&mut self, parent: ThreadId, id: ThreadId) -> Result<()> {
@@ -146,11 +155,14 @@ impl Program for Closure {
         self.spawn_order.clear();
         self.world.has_unwound.set(false);
         let mut data = self.world.data.take();
-        for state in self.world.threads.borrow_mut().drain(..) {
-            data.extend(state.data);
+        let mut states = self.world.threads.borrow_mut();
+        for state in states.iter_mut() {
+            data.append(&mut state.data);
             // Only a stranded parent leaves one, and its destructors may need the check.
-            std::mem::forget(state.child);
+            std::mem::forget(state.child.take());
         }
+        states.clear();
+        drop(states);
         if has_stranded {
             // A stranded stack may point into it.
             std::mem::forget(data);

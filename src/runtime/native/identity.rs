@@ -64,6 +64,8 @@ impl Identity {
 pub(super) struct Description {
     pub kind: Kind,
     pub made_at: Site,
+    /// Where it was at its first use.
+    pub address: u64,
     /// Another execution used it first, so it is a static or was made outside the check.
     pub is_carried_over: bool,
 }
@@ -87,16 +89,27 @@ impl Objects {
         self.carried_over.clear();
     }
 
-    #[inline]
-    pub fn object(&mut self, identity: &Identity) -> Object {
-        let name = identity.name.load(Relaxed);
-        if name >> OBJECT_BITS == self.serial {
-            return (name % (1 << OBJECT_BITS)) as Object;
-        }
-        self.look_up(identity)
+    /// No other execution has this number.
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
-    fn look_up(&mut self, identity: &Identity) -> Object {
+    /// The object, if this execution has given it its name.
+    #[inline]
+    pub fn own_object(&self, identity: &Identity) -> Option<Object> {
+        let name = identity.name.load(Relaxed);
+        (name >> OBJECT_BITS == self.serial).then_some((name % (1 << OBJECT_BITS)) as Object)
+    }
+
+    /// Whether `object` may have been made in this execution, and is the first that is used at its
+    /// address. After another, the memory has been freed, and old pointers to it mean nothing.
+    pub fn is_first_at_its_address(&self, object: Object) -> bool {
+        let Description { address, is_carried_over, .. } = self.descriptions[object];
+        !is_carried_over && self.descriptions[..object].iter().all(|it| it.address != address)
+    }
+
+    /// For an identity that is not yet this execution's own.
+    pub fn look_up(&mut self, identity: &Identity) -> Object {
         let next = self.descriptions.len();
         assert!(next < 1 << OBJECT_BITS, "one execution uses too many primitives");
         let own_name = self.serial << OBJECT_BITS | next as u64;
@@ -108,7 +121,9 @@ impl Objects {
         };
         if object == next {
             let Identity { kind, made_at, .. } = *identity;
-            self.descriptions.push(Description { kind, made_at, is_carried_over: naming.is_err() });
+            let address = std::ptr::from_ref(identity).addr() as u64;
+            let is_carried_over = naming.is_err();
+            self.descriptions.push(Description { kind, made_at, address, is_carried_over });
         }
         object
     }

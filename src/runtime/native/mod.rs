@@ -14,6 +14,6 @@ mod world;
 pub(crate) use closure::Closure;
 pub(crate) use identity::{Identity, Kind};
 pub(crate) use request::{
-    Deviation, Object, Op, Outcome, Program, Read, Request, Seen, ThreadId, Variable, Waiting,
-    Wording,
+    Deviation, Object, Op, Outcome, Pointee, Program, Read, Request, Seen, ThreadId, Variable,
+    Waiting, Wording,
 };

@@ -81,6 +81,19 @@ pub(crate) enum Deviation {
     WeakFailure,
 }
 
+/// The memory that a pointer points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pointee {
+    pub start: u64,
+    pub bytes: u64,
+}
+
+impl Pointee {
+    pub fn contains(self, address: u64) -> bool {
+        address.wrapping_sub(self.start) < self.bytes
+    }
+}
+
 /// An operation. The answer is 0 unless another is stated.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
@@ -104,6 +117,11 @@ pub(crate) enum Op {
         object: Object,
         writes: bool,
     },
+    /// The first use of this object is about to be made, through a pointer that the thread has
+    /// read from an atomic. Its making must happen before that.
+    Reach(Object, Pointee),
+    /// The thread wants to know whether another has ended, and threads do not announce that yet.
+    WatchEnds,
     /// The object is leaked unless a `Free` follows.
     Allocate(Object),
     Free(Object),
@@ -117,6 +135,24 @@ pub(crate) enum Op {
     Refuse,
 }
 
+impl Op {
+    /// Whether it is a step of the memory model, whatever the engine's budgets.
+    #[inline]
+    pub fn is_always_an_event(&self) -> bool {
+        matches!(
+            self,
+            Op::Read(..)
+                | Op::Store { .. }
+                | Op::Fence(_)
+                | Op::Choose(_)
+                | Op::Spawn
+                | Op::Join(_)
+                | Op::Finish
+                | Op::Panic
+        )
+    }
+}
+
 /// An operation, with what a story needs to tell it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
@@ -125,6 +161,14 @@ pub(crate) struct Request {
     pub wording: &'static Wording,
     /// Whether the thread has hinted, since its last operation, that it is spinning.
     pub follows_hint: bool,
+}
+
+impl Request {
+    /// One that has no words of its own.
+    #[inline]
+    pub fn silent(op: Op, site: Site) -> Self {
+        Self { op, site, wording: Wording::SILENT, follows_hint: false }
+    }
 }
 
 /// How a story tells an operation.
@@ -155,11 +199,12 @@ pub(crate) struct Seen {
 
 /// Threads that an engine can run again and again. Each must depend only on its answers.
 pub(crate) trait Program {
-    /// Begins an execution, in which only thread 0 exists.
-    fn begin(&mut self) -> Result<()>;
+    /// Begins an execution, in which only thread 0 exists. Unless it `announces_ends`, a thread
+    /// spares the store by which others could see that it has ended.
+    fn begin(&mut self, announces_ends: bool) -> Result<()>;
 
-    /// Answers the thread's request, and runs it to the next. The first call starts the thread.
-    fn resume(&mut self, thread: ThreadId, answer: u64) -> Request;
+    /// Answers the thread's request, and runs it to the `next`. The first call starts the thread.
+    fn resume(&mut self, thread: ThreadId, answer: u64, next: &mut Request);
 
     /// Creates the thread that `parent` is asking to spawn.
     fn spawn(&mut self, parent: ThreadId, child: ThreadId) -> Result<()>;

@@ -4,7 +4,7 @@
 //! exclude, and a scope must outlive its threads. They get them from a plain memory that has only
 //! the latest values. A thread whose destructors cannot end is stranded.
 
-use super::{Closure, Object, Op, Outcome, Program, ThreadId, Variable, Waiting};
+use super::{Closure, Object, Op, Outcome, Program, Request, ThreadId, Variable, Waiting};
 use crate::runtime::unwinding;
 use rustc_hash::FxHashMap;
 
@@ -64,11 +64,12 @@ impl Closure {
 
     /// False if the thread cannot move.
     fn take_turn(&mut self, thread: ThreadId, memory: &mut Memory) -> bool {
+        let mut next = Request::silent(Op::Finish, self.site);
         for done in 0..REQUESTS_IN_A_TURN {
             match self.answer(thread, memory) {
-                Some(answer) => self.resume(thread, answer),
+                Some(answer) => self.resume(thread, answer, &mut next),
                 None => return done > 0,
-            };
+            }
         }
         true
     }

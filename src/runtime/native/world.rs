@@ -1,13 +1,14 @@
 //! What the threads of one execution share with whoever runs them.
 
 use super::identity::Objects;
-use super::{Op, Request, ThreadId, Wording};
+use super::{Op, Pointee, Request, ThreadId};
 use crate::runtime::panics;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::ptr;
 use std::rc::Rc;
+use std::time::Duration;
 
 thread_local! {
     static CURRENT: Cell<*const World> = const { Cell::new(ptr::null()) };
@@ -18,6 +19,7 @@ pub(super) struct Child {
     pub body: Box<dyn FnOnce()>,
     pub name: Option<String>,
     pub stack_bytes: Option<usize>,
+    pub waited: Duration,
 }
 
 #[derive(Default)]
@@ -29,6 +31,12 @@ pub(super) struct ThreadState {
     pub is_unwinding: bool,
     /// A panic has left its body.
     pub has_panicked: bool,
+    /// Its `JoinHandle` has been joined.
+    pub is_claimed: bool,
+    /// The virtual time that it has waited since it last looked at the clock.
+    pub waited: Duration,
+    /// The memory behind each pointer that it has read from an atomic.
+    pub pointees: Vec<Pointee>,
     pub data: Vec<Rc<dyn Any>>,
 }
 
@@ -38,7 +46,10 @@ pub(super) struct World {
     pub request: Cell<Request>,
     /// Stands in for the caller of the next request.
     pub next_site: Cell<Option<crate::runtime::Site>>,
-    pub has_hinted: Cell<bool>,
+    /// How often the running thread has hinted at a spin since its last request.
+    pub hints: Cell<u32>,
+    /// Each thread stores a flag as it ends, for `is_finished`.
+    pub announces_ends: Cell<bool>,
     /// The execution is over, and its threads are being unwound.
     pub is_ending: Cell<bool>,
     /// Whether some thread has been seen unwinding in this execution.
@@ -50,14 +61,12 @@ pub(super) struct World {
 
 impl World {
     pub fn new() -> Self {
-        let site = Location::caller();
-        let request =
-            Request { op: Op::Finish, site, wording: Wording::SILENT, follows_hint: false };
         Self {
             running: Cell::new(0),
-            request: Cell::new(request),
+            request: Cell::new(Request::silent(Op::Finish, Location::caller())),
             next_site: Cell::new(None),
-            has_hinted: Cell::new(false),
+            hints: Cell::new(0),
+            announces_ends: Cell::new(false),
             is_ending: Cell::new(false),
             has_unwound: Cell::new(false),
             objects: RefCell::default(),
@@ -73,13 +82,14 @@ impl World {
         impl Drop for Restore {
             #[inline(always)]
             fn drop(&mut self) {
-                CURRENT.set(self.0);
+                with_current(|current| current.set(self.0));
             }
         }
-        let _outer = Restore(CURRENT.replace(self));
+        let _outer = Restore(with_current(|current| current.replace(self)));
         code()
     }
 
+    #[inline]
     pub fn with_running<T>(&self, code: impl FnOnce(&mut ThreadState) -> T) -> T {
         code(&mut self.threads.borrow_mut()[self.running.get()])
     }
@@ -111,9 +121,15 @@ impl World {
     }
 }
 
+/// Unlike a thread-local's other methods, `try_with` is always inlined.
+#[inline(always)]
+fn with_current<T>(code: impl FnOnce(&Cell<*const World>) -> T) -> T {
+    CURRENT.try_with(code).expect("it has no destructor")
+}
+
 #[inline]
 pub(super) fn is_entered() -> bool {
-    !CURRENT.get().is_null()
+    !with_current(Cell::get).is_null()
 }
 
 /// # Panics
@@ -122,6 +138,6 @@ pub(super) fn is_entered() -> bool {
 pub(super) fn with_world<T>(code: impl FnOnce(&World) -> T) -> T {
     // SAFETY: the pointer is null except in `enter`, which borrows the world. If `code` suspends
     // its coroutine, that goes on only inside another `enter` of the same world.
-    let world = unsafe { CURRENT.get().as_ref() };
+    let world = unsafe { with_current(Cell::get).as_ref() };
     code(world.expect("this belongs to a check, and is used outside it"))
 }

@@ -42,7 +42,7 @@ impl Counts {
             return Self(None);
         }
         let identity = RealArc::new(Identity::new(Kind::Arc));
-        if !calls::thread_data::<MayLeak>().0.get() {
+        if !calls::existing_thread_data::<MayLeak>().is_some_and(|it| it.0.get()) {
             calls::allocate(&identity);
         }
         Self(Some(identity))

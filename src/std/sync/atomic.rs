@@ -1,7 +1,9 @@
 //! Atomics, as in [`std::sync::atomic`].
 
 use crate::base::phrase::phrase;
-use crate::runtime::native::{Deviation, Identity, Kind, Outcome, Read, Seen, Wording, calls};
+use crate::runtime::native::{
+    Deviation, Identity, Kind, Outcome, Pointee, Read, Seen, Wording, calls,
+};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{fmt, ptr};
 
@@ -59,22 +61,29 @@ macro_rules! atomic {
         #[allow(clippy::not_unsafe_ptr_arg_deref)]
         impl $(<$target>)? $name $(<$target>)? {
             /// An atomic that holds `value`.
+            #[inline]
             #[track_caller]
             pub const fn new(value: $value) -> Self {
                 let real = std::sync::atomic::$name::new(value);
                 Self { real, identity: Identity::new(Kind::Atomic) }
             }
 
+            #[inline]
             fn initial(&self) -> u64 {
                 self.real.load(Relaxed) as u64
             }
 
+            #[inline]
+
             #[track_caller]
             fn read(&self, read: Read, wording: &'static Wording) -> $value {
-                $from_word(calls::read(&self.identity, self.initial(), read, wording))
+                let found = calls::read(&self.identity, self.initial(), read, wording);
+                $(note_pointee::<$target>(found);)?
+                $from_word(found)
             }
 
             /// A plain access, which races with atomic ones.
+            #[inline]
             #[track_caller]
             fn access(&self, writes: bool) -> $value {
                 if !calls::is_checking() {
@@ -85,6 +94,7 @@ macro_rules! atomic {
             }
 
             /// The value, which nobody else can reach.
+            #[inline]
             #[track_caller]
             pub fn get_mut(&mut self) -> &mut $value {
                 *self.real.get_mut() = self.access(true);
@@ -94,6 +104,7 @@ macro_rules! atomic {
 
             /// loom's name for `get_mut`.
             #[doc(hidden)]
+            #[inline]
             #[track_caller]
             pub fn with_mut<R>(&mut self, code: impl FnOnce(&mut $value) -> R) -> R {
                 code(self.get_mut())
@@ -101,18 +112,21 @@ macro_rules! atomic {
 
             /// loom's plain read. It is `unsafe` only to match loom.
             #[doc(hidden)]
+            #[inline]
             #[track_caller]
             pub unsafe fn unsync_load(&self) -> $value {
                 self.access(false)
             }
 
             /// The value.
+            #[inline]
             #[track_caller]
             pub fn into_inner(self) -> $value {
                 self.access(true)
             }
 
             /// The address of the value. A check refuses it, since it keeps the value elsewhere.
+            #[inline]
             #[track_caller]
             pub fn as_ptr(&self) -> *mut $value {
                 if calls::is_checking() {
@@ -122,6 +136,7 @@ macro_rules! atomic {
             }
 
             /// Reads the value.
+            #[inline]
             #[track_caller]
             pub fn load(&self, order: Ordering) -> $value {
                 let real = self.real.load(order);
@@ -129,6 +144,7 @@ macro_rules! atomic {
             }
 
             /// Writes the value.
+            #[inline]
             #[track_caller]
             pub fn store(&self, value: $value, order: Ordering) {
                 if !calls::is_checking() {
@@ -141,6 +157,7 @@ macro_rules! atomic {
             updates!($value, $from_word, swap: $value = |_, new| new);
 
             /// Writes `new` if the value is `current`.
+            #[inline]
             #[track_caller]
             pub fn compare_exchange(
                 &self,
@@ -162,6 +179,7 @@ macro_rules! atomic {
             }
 
             /// Like `compare_exchange`, but may fail although the value is `current`.
+            #[inline]
             #[track_caller]
             pub fn compare_exchange_weak(
                 &self,
@@ -178,6 +196,7 @@ macro_rules! atomic {
 
             /// Writes `new` if the value is `current`, and gives the value found.
             #[deprecated = "use `compare_exchange`"]
+            #[inline]
             #[track_caller]
             pub fn compare_and_swap(&self, current: $value, new: $value, order: Ordering) -> $value {
                 let result = self.compare_exchange(current, new, order, for_failure(order));
@@ -185,6 +204,7 @@ macro_rules! atomic {
             }
 
             /// Writes what `change` makes of the value, unless that is `None`.
+            #[inline]
             #[track_caller]
             pub fn try_update(
                 &self,
@@ -203,6 +223,7 @@ macro_rules! atomic {
             }
 
             /// The older name of `try_update`.
+            #[inline]
             #[track_caller]
             pub fn fetch_update<F: FnMut($value) -> Option<$value>>(
                 &self,
@@ -214,6 +235,7 @@ macro_rules! atomic {
             }
 
             /// Writes what `change` makes of the value, and gives the old one.
+            #[inline]
             #[track_caller]
             pub fn update(
                 &self,
@@ -227,6 +249,7 @@ macro_rules! atomic {
         }
 
         impl $(<$target>)? Default for $name $(<$target>)? {
+            #[inline]
             #[track_caller]
             fn default() -> Self {
                 Self::new($from_word(0))
@@ -234,6 +257,7 @@ macro_rules! atomic {
         }
 
         impl $(<$target>)? From<$value> for $name $(<$target>)? {
+            #[inline]
             #[track_caller]
             fn from(value: $value) -> Self {
                 Self::new(value)
@@ -252,6 +276,7 @@ macro_rules! atomic {
 macro_rules! updates {
     ($value:ty, $from_word:expr, $($method:ident: $operand:ty = $combine:expr),*) => {$(
         /// As std's method of this name. It gives the old value.
+        #[inline]
         #[track_caller]
         pub fn $method(&self, operand: $operand, order: Ordering) -> $value {
             if !calls::is_checking() {
@@ -302,6 +327,7 @@ impl AtomicBool {
     bitwise!(bool, |word: u64| word != 0);
 
     /// Negates the value, and gives the old one.
+    #[inline]
     #[track_caller]
     pub fn fetch_not(&self, order: Ordering) -> bool {
         self.fetch_xor(true, order)
@@ -310,6 +336,14 @@ impl AtomicBool {
 
 fn pointer<T>(word: u64) -> *mut T {
     ptr::with_exposed_provenance_mut(word as usize)
+}
+
+/// Tells the check that the thread has read this pointer, whose low bits may be a tag.
+fn note_pointee<T>(word: u64) {
+    let start = word - word % align_of::<T>() as u64;
+    if start != 0 && size_of::<T>() >= size_of::<Identity>() {
+        calls::note_pointee(Pointee { start, bytes: size_of::<T>() as u64 });
+    }
 }
 
 impl<T> AtomicPtr<T> {

@@ -9,7 +9,7 @@ use crate::base::phrase::phrase;
 use crate::base::unpoisoned;
 use crate::runtime::native::Waiting;
 use crate::runtime::native::{Deviation, Identity, Kind, Outcome, Read, ThreadId, Wording, calls};
-use crate::std::time::{self, Duration};
+use crate::std::time::Duration;
 use std::sync::LockResult;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -112,7 +112,7 @@ impl Condvar {
         }
         let has_timed_out = self.sleep(guard, true);
         if has_timed_out {
-            time::pass(limit);
+            calls::pass_time(limit);
         }
         map_guard(mutex.lock(), |guard| (guard, WaitTimeoutResult(has_timed_out)))
     }

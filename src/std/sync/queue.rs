@@ -5,7 +5,7 @@
 
 use crate::base::unpoisoned;
 use crate::runtime::native::{Kind, Outcome, Wording, calls};
-use crate::std::time::{self, Duration};
+use crate::std::time::Duration;
 use crate::std::word::{Rule, WAITING, Word, keep_if};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -116,7 +116,7 @@ impl<T> Queue<T> {
         let found = match found {
             Some(found) => found,
             None => {
-                time::pass(limit.unwrap_or_default());
+                calls::pass_time(limit.unwrap_or_default());
                 let give_up = |word, _| take_or(word, Outcome::Write(word & !RECEIVER_WAITS));
                 self.word.update(give_up, 0, Relaxed, Wording::SILENT)
             }

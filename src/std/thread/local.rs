@@ -58,7 +58,7 @@ struct Local {
 
 /// Runs the destructors of the running thread's locals, the newest first.
 pub(crate) fn drop_locals() {
-    let locals = calls::thread_data::<Locals>();
+    let Some(locals) = calls::existing_thread_data::<Locals>() else { return };
     let take_newest = || locals.0.borrow_mut().iter_mut().rev().find_map(|it| it.value.take());
     while let Some(value) = take_newest() {
         drop(value);

@@ -1,5 +1,6 @@
 //! Threads, as in [`std::thread`].
 
+mod checked;
 mod local;
 mod scope;
 mod spawn;
@@ -10,13 +11,11 @@ pub use scope::{Scope, ScopedJoinHandle, scope};
 pub use spawn::{Builder, JoinHandle, spawn};
 pub use std::thread::{Result, available_parallelism};
 
-use super::time::{self, Duration};
-use super::word::Word;
+use super::time::Duration;
 use crate::base::phrase::phrase;
-use crate::runtime::native::{Deviation, Kind, Outcome, Wording, calls};
-use std::cell::OnceCell;
+use crate::runtime::native::{Deviation, Outcome, Wording, calls};
+use checked::CheckedThread;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, OnceLock};
 
 const PARK: &Wording = &Wording {
     name: "park",
@@ -41,39 +40,14 @@ pub struct Thread(Handle);
 #[derive(Clone, Debug)]
 enum Handle {
     Real(std::thread::Thread),
-    Checked(Arc<CheckedThread>),
-}
-
-#[derive(Debug)]
-struct CheckedThread {
-    /// Set by the thread or its parent, whichever runs first after the spawn.
-    number: OnceLock<usize>,
-    name: Option<String>,
-    /// What `unpark` leaves.
-    token: Word,
-}
-
-impl CheckedThread {
-    fn new(name: Option<String>) -> Arc<Self> {
-        Arc::new(Self { number: OnceLock::new(), name, token: Word::new(Kind::Named(&"Thread")) })
-    }
-
-    fn running() -> Arc<Self> {
-        let thread = Self::new(None);
-        thread.number.get_or_init(calls::current_thread);
-        thread
-    }
-
-    fn number(&self) -> usize {
-        *self.number.get().expect("the thread has been spawned")
-    }
+    Checked(CheckedThread),
 }
 
 impl Thread {
     /// The running thread. In a check, `park` does not take the token that this handle leaves.
     pub(super) fn with_own_token() -> Self {
         if calls::is_checking() {
-            Self(Handle::Checked(CheckedThread::running()))
+            Self(Handle::Checked(CheckedThread::running().with_own_token()))
         } else {
             current()
         }
@@ -83,7 +57,7 @@ impl Thread {
     pub fn id(&self) -> ThreadId {
         ThreadId(match &self.0 {
             Handle::Real(thread) => Id::Real(thread.id()),
-            Handle::Checked(thread) => Id::Checked(thread.number()),
+            Handle::Checked(thread) => Id::Checked(thread.number),
         })
     }
 
@@ -100,10 +74,10 @@ impl Thread {
     pub fn unpark(&self) {
         match &self.0 {
             Handle::Real(thread) => thread.unpark(),
-            Handle::Checked(thread) if calls::is_checking() => {
-                thread.token.update(|_, _| Outcome::Write(1), 0, Release, UNPARK);
+            Handle::Checked(thread) if thread.is_of_this_execution() => {
+                thread.token().update(|_, _| Outcome::Write(1), 0, Release, UNPARK);
             }
-            // The thread ended with its check.
+            // The thread ended with its execution.
             Handle::Checked(_) => {}
         }
     }
@@ -119,11 +93,11 @@ impl Thread {
         }
         let take = |token, _| if token == 1 { Outcome::Write(0) } else { Outcome::Block };
         let Some(limit) = limit else {
-            thread.token.update(take, 0, Acquire, PARK);
+            thread.token().update(take, 0, Acquire, PARK);
             return;
         };
-        if thread.token.update_in_time(take, Acquire, PARK).is_none() {
-            time::pass(limit);
+        if thread.token().update_in_time(take, Acquire, PARK).is_none() {
+            calls::pass_time(limit);
         }
     }
 }
@@ -133,7 +107,7 @@ pub fn current() -> Thread {
     if !calls::is_checking() {
         return Thread(Handle::Real(std::thread::current()));
     }
-    calls::thread_data::<OnceCell<Thread>>().get_or_init(Thread::with_own_token).clone()
+    Thread(Handle::Checked(CheckedThread::running()))
 }
 
 /// Waits for an [`unpark`](Thread::unpark), or wakes spuriously.
@@ -149,16 +123,18 @@ pub fn park_timeout(limit: Duration) {
 }
 
 /// Lets other threads run. In a check it marks a spin loop.
+#[track_caller]
 pub fn yield_now() {
     if calls::is_checking() { calls::hint() } else { std::thread::yield_now() }
 }
 
 /// Lets time pass. In a check it returns at once, and orders nothing.
+#[track_caller]
 pub fn sleep(duration: Duration) {
     if !calls::is_checking() {
         return std::thread::sleep(duration);
     }
-    time::pass(duration);
+    calls::pass_time(duration);
     calls::hint();
 }
 

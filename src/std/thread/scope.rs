@@ -1,11 +1,11 @@
 //! Threads that borrow from their parent.
 
-use super::spawn::{Ending, Joining, handle_methods};
+use super::spawn::{Joining, checked_number, handle_methods};
 use super::{Builder, Handle, Result, Thread};
 use crate::base::unpoisoned;
-use crate::runtime::native::calls;
+use crate::runtime::native::{ThreadId, calls};
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 use std::{fmt, io, ptr};
 
 type RealScope<'scope, 'env> = std::thread::Scope<'scope, 'env>;
@@ -21,8 +21,8 @@ pub struct Scope<'scope, 'env: 'scope> {
 }
 
 struct Child {
-    parent: usize,
-    ending: Arc<Ending>,
+    parent: ThreadId,
+    number: ThreadId,
 }
 
 /// As [`std::thread::ScopedJoinHandle`].
@@ -54,8 +54,8 @@ where
     }
     let joiner = Joiner(&scope.unjoined);
     let result = code(&scope);
-    let endings = joiner.join_all();
-    assert!(!endings.iter().any(|it| it.has_unclaimed_panic()), "a scoped thread panicked");
+    let children = joiner.join_all();
+    assert!(!children.into_iter().any(calls::has_unclaimed_panic), "a scoped thread panicked");
     result
 }
 
@@ -64,25 +64,25 @@ struct Joiner<'a>(&'a Mutex<Vec<Child>>);
 
 impl Joiner<'_> {
     #[track_caller]
-    fn join_all(&self) -> Vec<Arc<Ending>> {
+    fn join_all(&self) -> Vec<ThreadId> {
         let mut joined = Vec::new();
-        while let Some(ending) = self.next() {
+        while let Some(number) = self.next() {
             // It stays listed until the join returns, because the join may unwind.
-            ending.join();
-            unpoisoned(self.0.lock()).retain(|child| !Arc::ptr_eq(&child.ending, &ending));
-            joined.push(ending);
+            calls::join(number, false);
+            unpoisoned(self.0.lock()).retain(|child| child.number != number);
+            joined.push(number);
         }
         joined
     }
 
     /// The order must be the same in every replay, so a child comes after the one that spawned it.
-    fn next(&self) -> Option<Arc<Ending>> {
+    fn next(&self) -> Option<ThreadId> {
         let children = unpoisoned(self.0.lock());
-        let is_unjoined = |thread| children.iter().any(|child| child.ending.number() == thread);
+        let is_unjoined = |thread| children.iter().any(|child| child.number == thread);
         let ready = children.iter().filter(|child| !is_unjoined(child.parent));
         let owner = calls::current_thread();
         let first = ready.min_by_key(|child| (child.parent != owner, child.parent));
-        first.map(|child| child.ending.clone())
+        first.map(|child| child.number)
     }
 }
 
@@ -127,8 +127,8 @@ impl Builder {
         // SAFETY: the thread is listed before anything can unwind, and `Joiner` joins all that are
         // listed before the scope ends. If one never ends, the scope's stack is leaked with it.
         let joining = unsafe { self.spawn_checked(code) };
-        if let Joining::Checked { claim, .. } = &joining {
-            let child = Child { parent: calls::current_thread(), ending: claim.ending().clone() };
+        if let Joining::Checked { thread, .. } = &joining {
+            let child = Child { parent: calls::current_thread(), number: checked_number(thread) };
             unpoisoned(scope.unjoined.lock()).push(child);
         }
         Ok(ScopedJoinHandle(joining))

@@ -1,11 +1,10 @@
 //! Starting a thread, and waiting for its result.
 
-use super::{CheckedThread, Handle, Result, Thread, drop_locals};
+use super::checked::{CheckedThread, end_flag};
+use super::{Handle, Result, Thread, drop_locals};
 use crate::base::unpoisoned;
-use crate::runtime::native::{Kind, Wording, calls};
-use crate::std::time::{self, Duration};
+use crate::runtime::native::{Kind, ThreadId, Wording, calls};
 use crate::std::word::Word;
-use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::{Arc, Mutex};
@@ -71,87 +70,51 @@ impl Builder {
         self,
         code: impl FnOnce() -> T + 'a,
     ) -> Joining<H, T> {
-        let thread = CheckedThread::new(self.name.clone());
-        let ending = Arc::new(Ending {
-            thread: thread.clone(),
-            has_finished: Word::new(Kind::Named(&"JoinHandle")),
+        let packet = Arc::new(Packet {
             owners_gone: Word::new(Kind::Named(&"JoinHandle")),
-            summary: Mutex::default(),
+            result: Mutex::new(None),
         });
-        let packet = Packet { ending, result: Arc::new(Mutex::new(None)) };
-        let own_packet = Packet { ending: packet.ending.clone(), result: packet.result.clone() };
-        let waited = time::waited();
+        let own_packet = packet.clone();
         let body: Box<dyn FnOnce() + 'a> = Box::new(move || {
-            time::pass(waited);
             own_packet.fill(code);
+            drop(own_packet);
             drop_locals();
         });
         // SAFETY: only the lifetime changes, and the caller answers for that.
         let body = unsafe { mem::transmute::<Box<dyn FnOnce() + 'a>, Box<dyn FnOnce()>>(body) };
-        let number = calls::spawn(self.name, self.stack_bytes, body);
-        thread.number.get_or_init(|| number);
-        Joining::Checked { thread: Thread(Handle::Checked(thread)), claim: Claim(Some(packet)) }
+        let number = calls::spawn(self.name.clone(), self.stack_bytes, body);
+        let thread = Thread(Handle::Checked(CheckedThread::new(number, self.name)));
+        Joining::Checked { thread, claim: Claim(Some(packet)) }
     }
 }
 
-/// How a checked thread ends, apart from its result.
-pub(in crate::std) struct Ending {
-    thread: Arc<CheckedThread>,
-    has_finished: Word,
+/// What a checked thread shares with its handle.
+struct Packet<T> {
     /// Counts the thread and its handle as they let go of a result that nobody has taken.
     owners_gone: Word,
-    summary: Mutex<Summary>,
-}
-
-#[derive(Default)]
-struct Summary {
-    has_unclaimed_panic: bool,
-    waited: Duration,
-}
-
-impl Ending {
-    pub(super) fn number(&self) -> usize {
-        self.thread.number()
-    }
-
-    #[track_caller]
-    pub(super) fn join(&self) {
-        calls::join(self.number());
-        time::pass(unpoisoned(self.summary.lock()).waited.saturating_sub(time::waited()));
-    }
-
-    pub(super) fn has_unclaimed_panic(&self) -> bool {
-        unpoisoned(self.summary.lock()).has_unclaimed_panic
-    }
-}
-
-struct Packet<T> {
-    ending: Arc<Ending>,
-    result: Arc<Mutex<Option<Result<T>>>>,
+    result: Mutex<Option<Result<T>>>,
 }
 
 impl<T> Packet<T> {
     /// The life of a checked thread.
-    fn fill(self, code: impl FnOnce() -> T) {
-        let thread = self.ending.thread.clone();
-        thread.number.get_or_init(calls::current_thread);
-        calls::thread_data::<OnceCell<Thread>>().get_or_init(|| Thread(Handle::Checked(thread)));
+    fn fill(&self, code: impl FnOnce() -> T) {
         let result = catch_unwind(AssertUnwindSafe(code));
         if let Err(payload) = &result {
             calls::note_panic(&**payload);
         }
-        let summary = Summary { has_unclaimed_panic: result.is_err(), waited: time::waited() };
-        *unpoisoned(self.ending.summary.lock()) = summary;
         *unpoisoned(self.result.lock()) = Some(result);
-        if !calls::is_ending() {
-            self.let_go();
-            self.ending.has_finished.store(1, Relaxed);
+        if calls::is_ending() {
+            return;
+        }
+        self.let_go();
+        if calls::announces_ends() {
+            end_flag(calls::current_thread()).store(1, Relaxed);
         }
     }
 
     /// The engine, and not the order of a replay, must decide who runs the result's destructor.
     fn let_go(&self) {
-        if mem::needs_drop::<T>() && self.ending.owners_gone.add(1, AcqRel, Wording::SILENT) == 1 {
+        if mem::needs_drop::<T>() && self.owners_gone.add(1, AcqRel, Wording::SILENT) == 1 {
             drop(self.take());
         }
     }
@@ -162,24 +125,21 @@ impl<T> Packet<T> {
 }
 
 /// A handle's right to the result. `None` once it is used.
-pub(in crate::std) struct Claim<T>(Option<Packet<T>>);
+pub(in crate::std) struct Claim<T>(Option<Arc<Packet<T>>>);
 
 impl<T> Claim<T> {
-    pub(super) fn ending(&self) -> &Arc<Ending> {
-        &self.0.as_ref().expect("the thread is not joined yet").ending
-    }
-
     #[track_caller]
-    pub(super) fn join(mut self) -> Result<T> {
-        self.ending().join();
-        unpoisoned(self.ending().summary.lock()).has_unclaimed_panic = false;
+    pub(super) fn join(mut self, thread: &Thread) -> Result<T> {
+        calls::join(checked_number(thread), true);
         let result = self.0.take().and_then(|packet| packet.take());
         result.unwrap_or_else(|| Err(Box::new("the thread never ran")))
     }
 
     #[track_caller]
-    pub(super) fn is_finished(&self) -> bool {
-        self.ending().has_finished.load(Relaxed) == 1
+    pub(super) fn is_finished(&self, thread: &Thread) -> bool {
+        let number = checked_number(thread);
+        calls::watch_ends();
+        end_flag(number).load(Relaxed) == 1
     }
 }
 
@@ -189,6 +149,13 @@ impl<T> Drop for Claim<T> {
             packet.let_go();
         }
     }
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn checked_number(thread: &Thread) -> ThreadId {
+    let Handle::Checked(thread) = &thread.0 else { unreachable!("a check has spawned it") };
+    thread.live_number()
 }
 
 /// `H` is std's handle.
@@ -213,7 +180,7 @@ macro_rules! handle_methods {
         pub fn join(self) -> Result<T> {
             match self.0 {
                 Joining::Real { handle, .. } => handle.join(),
-                Joining::Checked { claim, .. } => claim.join(),
+                Joining::Checked { thread, claim } => claim.join(&thread),
             }
         }
 
@@ -222,7 +189,7 @@ macro_rules! handle_methods {
         pub fn is_finished(&self) -> bool {
             match &self.0 {
                 Joining::Real { handle, .. } => handle.is_finished(),
-                Joining::Checked { claim, .. } => claim.is_finished(),
+                Joining::Checked { thread, claim } => claim.is_finished(thread),
             }
         }
     };

@@ -2,7 +2,7 @@
 
 use super::C11;
 use super::process::Process;
-use super::world::{World, request};
+use super::world::World;
 use crate::base::Result;
 use crate::base::phrase::Phrase;
 use crate::base::watchdog::Heartbeat;
@@ -49,23 +49,9 @@ impl ModelProgram {
         Self { options, model, heartbeat, keeps_values, lives: Vec::new(), current }
     }
 
-    fn world(&self) -> Rc<World> {
-        self.current.borrow().clone().expect("an execution has begun")
-    }
-}
-
-impl Program for ModelProgram {
-    fn begin(&mut self) -> Result<()> {
-        let instance = self.heartbeat.during("the set-up", || self.model.guarded_instance());
-        let heartbeat = self.heartbeat.clone();
-        let world = World::new(self.options.clone(), instance, heartbeat, self.keeps_values);
-        self.current.replace(Some(Rc::new(world)));
-        Ok(())
-    }
-
-    fn resume(&mut self, thread: ThreadId, answer: u64) -> Request {
+    fn next_request(&mut self, thread: ThreadId, answer: u64) -> Request {
         let world = self.world();
-        let last = |op| request(op, Location::caller());
+        let last = |op| Request::silent(op, Location::caller());
         if thread == LAUNCHER {
             let is_done = self.lives.len() == world.instance.processes.len();
             return last(if is_done { Op::Finish } else { Op::Spawn });
@@ -79,6 +65,24 @@ impl Program for ModelProgram {
                 last(Op::Refuse)
             }
         }
+    }
+
+    fn world(&self) -> Rc<World> {
+        self.current.borrow().clone().expect("an execution has begun")
+    }
+}
+
+impl Program for ModelProgram {
+    fn begin(&mut self, _announces_ends: bool) -> Result<()> {
+        let instance = self.heartbeat.during("the set-up", || self.model.guarded_instance());
+        let heartbeat = self.heartbeat.clone();
+        let world = World::new(self.options.clone(), instance, heartbeat, self.keeps_values);
+        self.current.replace(Some(Rc::new(world)));
+        Ok(())
+    }
+
+    fn resume(&mut self, thread: ThreadId, answer: u64, next: &mut Request) {
+        *next = self.next_request(thread, answer);
     }
 
     fn spawn(&mut self, _parent: ThreadId, child: ThreadId) -> Result<()> {

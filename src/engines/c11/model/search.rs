@@ -5,8 +5,8 @@ use super::judge::{Ended, Judge, Tally};
 use super::program::{Current, ModelProgram, thread_of};
 use super::record::Access;
 use super::world::World;
-use crate::base::limits::{Budget, stopped};
-use crate::base::phrase::{Phrase, plural};
+use crate::base::limits::{Budget, check_executions};
+use crate::base::phrase::Phrase;
 use crate::base::watchdog::{Heartbeat, STEP_PATIENCE, supervise};
 use crate::base::{ErrorKind, Result, unpoisoned};
 use crate::engines::c11::execution::Execution;
@@ -89,15 +89,7 @@ impl Driver {
     }
 
     fn check_limits(&self, executions: u64) -> Result<()> {
-        if let Some(most) = self.options.max_executions
-            && executions >= most
-        {
-            return Err(stopped(plural!(
-                most,
-                "the limit of {count} execution was reached",
-                "the limit of {count} executions was reached"
-            )));
-        }
+        check_executions(executions, self.options.max_executions)?;
         self.budget.check()
     }
 }

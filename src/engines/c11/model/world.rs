@@ -8,7 +8,7 @@ use super::condvars::Waiter;
 use super::record::{NodeId, Record, Thread};
 use crate::base::Error;
 use crate::base::watchdog::Heartbeat;
-use crate::runtime::native::{Op, Request, Wording};
+use crate::runtime::native::{Op, Request};
 use crate::runtime::{Id, Instance, Site};
 use std::cell::{Cell, RefCell, RefMut};
 use std::sync::Arc;
@@ -65,9 +65,10 @@ impl World {
         }
     }
 
-    /// Suspends the caller until the engine has answered `op`.
+    /// Suspends the caller until the engine has answered `op`. The machine tells the story of a
+    /// model, so the engine needs no words.
     pub async fn ask(&self, op: Op, site: Site) -> u64 {
-        self.request.set(Some(request(op, site)));
+        self.request.set(Some(Request::silent(op, site)));
         let mut has_asked = false;
         std::future::poll_fn(|_| match std::mem::replace(&mut has_asked, true) {
             true => Poll::Ready(self.answer.get()),
@@ -93,9 +94,4 @@ impl World {
     pub fn flag(&self, process: Id, number: usize) -> usize {
         self.flag_never_raised() + number * self.instance.processes.len() - process
     }
-}
-
-/// The machine tells the story of a model, so the engine needs no words.
-pub(super) fn request(op: Op, site: Site) -> Request {
-    Request { op, site, wording: Wording::SILENT, follows_hint: false }
 }
