@@ -2,9 +2,10 @@
 //!
 //! No count of operations notices code that never comes back, and no limit can interrupt it.
 
-use super::limits::{Budget, Limits};
+use super::limits::Budget;
 use super::{Error, ErrorKind, Result, unpoisoned};
 use std::any::Any;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -56,17 +57,21 @@ impl Heartbeat {
     }
 }
 
-/// Runs `work` on a thread of its own, which is left behind if model code hangs for `patience`.
-pub(crate) fn with_watchdog<T: Send + 'static>(
-    patience: Duration,
-    work: impl FnOnce(Arc<Heartbeat>) -> T + Send + 'static,
-) -> Result<T> {
-    let unlimited = Limits { max_memory: Some(u64::MAX), ..Limits::default() };
-    supervise(&Budget::new(&unlimited), patience, work)
+/// Runs model code on a new thread, and waits for it.
+pub(crate) fn on_another_thread<T: Send>(code: impl FnOnce() -> T + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, code);
+        Ok(thread.map_err(cannot_start)?.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }
 
-/// Like [`with_watchdog`], and also tells `work` through [`Heartbeat::check`] when `budget` is
-/// spent. If it is stuck in model code then, it is left behind, and the limit is the error.
+fn cannot_start(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}"))
+}
+
+/// Runs `work` on a thread of its own, which is left behind if model code hangs for `patience`.
+/// It tells `work` through [`Heartbeat::check`] when `budget` is spent. If that is stuck in model
+/// code then, it is left behind too, and the limit is the error.
 pub(crate) fn supervise<T: Send + 'static>(
     budget: &Budget,
     patience: Duration,
@@ -90,7 +95,7 @@ fn supervise_erased(
     let worker = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || drop(sender.send(work(shared))))
-        .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")))?;
+        .map_err(cannot_start)?;
 
     // Polls are counted, not timed, so that a suspended program is not taken for a hung one.
     let mut last_beat = 0;
@@ -100,7 +105,7 @@ fn supervise_erased(
             Ok(result) => return Ok(result),
             Err(RecvTimeoutError::Disconnected) => {
                 let panic = worker.join().expect_err("it sent nothing, so it panicked");
-                std::panic::resume_unwind(panic);
+                resume_unwind(panic);
             }
             Err(RecvTimeoutError::Timeout) => {}
         }

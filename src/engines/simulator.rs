@@ -8,7 +8,7 @@ use crate::base::{Error, Random, Result};
 use crate::machine::{Chooser, Invariants, MOST_OPERATIONS, Machine, USUAL_MOVES, drive};
 use crate::model::Model;
 use crate::results::{Move, Run};
-use crate::runtime::{Id, Next, Op};
+use crate::runtime::{Id, Next, Op, context};
 use std::hint::{cold_path, select_unpredictable};
 
 /// An operation takes from the least delay up to the least plus the spread.
@@ -63,6 +63,10 @@ impl Simulator {
 
     /// Runs `model` until it ends, deadlocks, violates a property or reaches a limit.
     pub fn run(&self, model: &Model) -> Result<Run> {
+        context::again_if_copies_panic(|| self.run_once(model))
+    }
+
+    fn run_once(&self, model: &Model) -> Result<Run> {
         let mut machine = Machine::new(model, false)?;
         let mut invariants = Invariants::new(&machine.instance, |_| self.checks_invariants)?;
         let mut agenda = Agenda {

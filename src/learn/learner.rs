@@ -5,14 +5,14 @@
 //! turns up. The automata are then *whole*, and positions that behave alike can be merged.
 
 use super::automata::{Automata, PositionId};
+use super::options::SearchOptions;
 use super::routes::Rules;
-use crate::base::Result;
-use crate::base::limits::Budget;
-use crate::base::watchdog::{Heartbeat, with_watchdog};
+use crate::base::limits::{Budget, Limits};
+use crate::base::watchdog::{self, Heartbeat};
+use crate::base::{ErrorKind, Result};
 use crate::model::Model;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 /// Values that no schedule gives can breed more without end. Learning ahead gives up at these.
 const MOST_EDGES: usize = 30_000;
@@ -29,28 +29,32 @@ pub(crate) struct Learner {
     is_learning_ahead: Arc<AtomicBool>,
 }
 
-/// Runs `search` on a thread of its own, and fails if the model's code hangs for `patience`.
+/// Runs `search` on a thread of its own, and fails if the model's code hangs.
 ///
 /// A hang while learning ahead may be due to a value that the code never really meets. The search
 /// is then made again without learning ahead.
 pub(crate) fn supervise<T: Send + 'static>(
     model: &Model,
-    patience: Duration,
+    options: &SearchOptions,
     wants_to_learn_ahead: bool,
     search: impl Fn(&Learner) -> Result<T> + Send + Sync + 'static,
 ) -> Result<T> {
+    // The search looks after its memory, and may stop at that limit with much to report.
+    let budget = Budget::new(&Limits { max_memory: Some(u64::MAX), ..options.limits.clone() });
     let search = Arc::new(search);
     let is_learning_ahead = Arc::new(AtomicBool::new(false));
     let attempt = |may_learn_ahead: bool| {
         let search = search.clone();
         let model = model.clone();
         let is_learning_ahead = is_learning_ahead.clone();
-        with_watchdog(patience, move |heartbeat| {
+        watchdog::supervise(&budget, options.step_patience, move |heartbeat| {
             search(&Learner { model, heartbeat, may_learn_ahead, is_learning_ahead })
         })
     };
     match attempt(wants_to_learn_ahead) {
-        Err(_) if is_learning_ahead.load(Relaxed) => attempt(false)?,
+        Err(hang) if hang.kind() != ErrorKind::Stopped && is_learning_ahead.load(Relaxed) => {
+            attempt(false)?
+        }
         result => result?,
     }
 }

@@ -10,4 +10,4 @@ pub(crate) mod learner;
 pub(crate) mod options;
 pub(crate) mod routes;
 pub(crate) mod rows;
-mod trials;
+pub(crate) mod trials;

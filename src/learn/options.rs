@@ -2,13 +2,14 @@
 
 use super::automata::Automata;
 use super::routes::Rules;
-use crate::base::Result;
 use crate::base::limits::{Limits, stopped};
 use crate::base::phrase::{phrase, plural};
 use crate::base::watchdog::STEP_PATIENCE;
+use crate::base::{Error, ErrorKind, Result};
 use crate::model::Model;
-use crate::results::Fairness;
 use crate::results::judgement::Coverage;
+use crate::results::{Check, Fairness, Findings, Verdict};
+use crate::runtime::property;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -101,6 +102,20 @@ impl SearchOptions {
             )));
         }
         Ok(())
+    }
+
+    /// The findings of a search that a limit has ended inside the model's code. Any other error stays.
+    pub fn findings_after(&self, stop: Error, engine: &str, model: &Model) -> Result<Findings> {
+        if stop.kind() != ErrorKind::Stopped {
+            return Err(stop);
+        }
+        let mut checks = Vec::new();
+        for property in property::select(model.instance().properties(), self.only.as_deref())? {
+            let mut check = Check::new(property, Verdict::Incomplete, engine, model.subject());
+            check.set_reason(stop.phrase());
+            checks.push(check);
+        }
+        Ok(Findings { checks, ..Findings::default() })
     }
 
     /// What a search with these options covered, until the engine says how far it came.

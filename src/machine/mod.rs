@@ -31,7 +31,7 @@ pub(crate) use replay::replay_until;
 
 use crate::base::Result;
 use crate::model::Model;
-use crate::runtime::{Id, Instance, Next, Op, Runner};
+use crate::runtime::{Id, Instance, Next, Op, Runner, hidden_state};
 use std::hint::cold_path;
 use std::panic::Location;
 use std::sync::Arc;
@@ -50,6 +50,16 @@ pub(crate) enum Phase {
     Parked,
     /// Woken by its time-out, and yet to take the mutex again.
     TimedOut,
+}
+
+/// Refuses a model whose failure on `schedule` is only due to the clones that riffle keeps.
+pub(crate) fn confirm_without_copies(model: &Model, schedule: &[Move]) -> Result<()> {
+    let mut machine = Machine::of(model.instance_without_copies(), false)?;
+    machine.follow(schedule)?;
+    match machine.failed {
+        Some(_) => Ok(()),
+        None => Err(hidden_state("a process failed in only one of two runs of one schedule")),
+    }
 }
 
 pub(crate) struct ProcessState {

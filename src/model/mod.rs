@@ -19,6 +19,8 @@ use std::fmt;
 use std::sync::Arc;
 
 const DEFAULT_TRIAL_RUNS: usize = 256;
+/// Without optimisation, publishing a value passes it through about this many frames.
+const COPIES_ON_A_STACK: usize = 24;
 
 /// A concurrent program that every engine can run: a name, and a way to set it up afresh.
 #[derive(Clone)]
@@ -155,7 +157,8 @@ impl Model {
         instance.number = number;
         instance.watched = true;
         instance.ignores_timeouts = !self.has_timeouts;
-        instance.stack_bytes = self.stack_bytes;
+        let room_for_copies = built.large_value_bytes.saturating_mul(COPIES_ON_A_STACK);
+        instance.stack_bytes = self.stack_bytes.saturating_add(room_for_copies);
         instance.objects = built.objects;
         instance.starts_locked = built.locks_held > 0;
         instance

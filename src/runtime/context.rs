@@ -1,12 +1,16 @@
 //! What the current thread is doing for riffle. The primitives look here to find their engine.
 
+use super::coroutine::Dropped;
 use super::frame::Frame;
 use super::step::misuse;
 use super::{Id, Object, ObjectKind, coroutine, panics, untracked};
 use crate::base::phrase::Phrase;
+use crate::base::unpoisoned;
 use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::{mem, ptr};
 
@@ -156,7 +160,7 @@ pub(super) fn cancel(frame: &Frame, coroutine: &mut coroutine::Coroutine) -> cor
 pub(super) fn tear_down<T: 'static>(value: T) {
     TEARDOWN_OPERATIONS.set(0);
     let _tearing_down = enter(Mode::TearingDown, NO_INSTANCE, ptr::null());
-    coroutine::drop_safely(value);
+    coroutine::drop_safely(Box::new(value));
 }
 
 /// Runs code that makes or reads one of riffle's copies of a value.
@@ -192,9 +196,40 @@ pub(super) fn discard_here<T>(copy: T) {
 /// The slow way, which survives any number of panics.
 #[inline(never)]
 pub(super) fn discard_safely<T: 'static>(copy: T) {
-    if mem::needs_drop::<T>() && !copying(|| coroutine::drop_safely(copy)) {
+    if mem::needs_drop::<T>() {
+        discard_boxed(Box::new(copy));
+    }
+}
+
+fn discard_boxed(copy: Box<dyn Any>) {
+    /// Each copy of these has cost a stack, and a message from std. Leaking one costs less.
+    static ABORTING_TYPES: Mutex<Vec<TypeId>> = Mutex::new(Vec::new());
+    let kind = (*copy).type_id();
+    if COPIES_CAN_PANIC.load(Relaxed) && unpoisoned(ABORTING_TYPES.lock()).contains(&kind) {
+        return mem::forget(copy);
+    }
+    let dropped = copying(|| coroutine::drop_safely(copy));
+    if dropped == Dropped::Stranded {
+        unpoisoned(ABORTING_TYPES.lock()).push(kind);
+    }
+    if dropped != Dropped::Cleanly {
         COPIES_CAN_PANIC.store(true, Relaxed);
     }
+}
+
+/// Is told of each panic, which may yet abort before anybody can catch it.
+pub(super) fn note_panic() {
+    if mode() == Mode::Copying {
+        COPIES_CAN_PANIC.store(true, Relaxed);
+    }
+}
+
+/// Makes a run again if it was the first in which a copy's destructor panicked. The quick way of
+/// dropping may then have failed a step that is not at fault.
+pub(crate) fn again_if_copies_panic<T>(run: impl Fn() -> T) -> T {
+    let was_known = COPIES_CAN_PANIC.load(Relaxed);
+    let result = run();
+    if was_known || !COPIES_CAN_PANIC.load(Relaxed) { result } else { run() }
 }
 
 /// Has [`discard`] take the slow way on this thread, until the guard is dropped.
@@ -226,6 +261,8 @@ pub(crate) fn instance() -> u64 {
 pub(crate) struct Built {
     pub objects: Vec<Object>,
     pub locks_held: i32,
+    /// The size of the largest value, if that is more than [`SMALL_VALUE_BYTES`].
+    pub large_value_bytes: usize,
     makes_copies: bool,
     /// How many unnamed primitives of each kind each line has made.
     made_at: FxHashMap<(String, Phrase), u32>,
@@ -253,6 +290,17 @@ pub(crate) fn build<T>(
 /// Whether the instance being built keeps a copy of each value, for checks and stories to read.
 pub(super) fn makes_copies() -> bool {
     mode() == Mode::Building && BUILT.with_borrow(|built| built.makes_copies)
+}
+
+/// Copies of a value up to this size fit in the room that every stack has for riffle's frames.
+const SMALL_VALUE_BYTES: usize = 2048;
+
+/// Says that the instance being built has a value of this size.
+#[inline]
+pub(super) fn note_size(bytes: usize) {
+    if bytes > SMALL_VALUE_BYTES && mode() == Mode::Building {
+        BUILT.with_borrow_mut(|built| built.large_value_bytes = built.large_value_bytes.max(bytes));
+    }
 }
 
 /// Notes a lock or an unlock that no engine saw.

@@ -40,7 +40,7 @@ impl Stack {
     #[inline]
     pub fn new(bytes: usize) -> Result<Self> {
         let spare = SPARE_STACKS.try_with(|spares| spares.borrow_mut().pop()).ok().flatten();
-        if let Some(spare) = spare.filter(|spare| spare.bytes == bytes) {
+        if let Some(spare) = spare.filter(|spare| spare.bytes >= bytes) {
             return Ok(spare);
         }
         Self::map(bytes)
@@ -216,25 +216,32 @@ pub(crate) fn drop_payload(payload: Box<dyn Any + Send>) {
     std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
 }
 
-/// Drops `value`, whose destructors may panic any number of times. False if one did.
-pub(crate) fn drop_safely<T: 'static>(value: T) -> bool {
-    drop_on_own_stack(Box::new(value))
+/// How [`drop_safely`] went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dropped {
+    Cleanly,
+    WithAPanic,
+    Stranded,
 }
 
-/// Not generic, since a coroutine for each type of value is slow to compile.
-fn drop_on_own_stack(value: Box<dyn Any>) -> bool {
+/// Drops `value`, whose destructors may panic any number of times.
+pub(crate) fn drop_safely(value: Box<dyn Any>) -> Dropped {
     let Ok(stack) = Stack::new(DEFAULT_STACK_BYTES) else {
         std::mem::forget(value);
-        return true;
+        return Dropped::Cleanly;
     };
     let was_panicking = std::thread::panicking();
-    let is_dropped = Rc::new(Cell::new(false));
-    let report = is_dropped.clone();
-    let body = move || {
-        report.set(catch_unwind(AssertUnwindSafe(|| drop(value))).map_err(drop_payload).is_ok())
+    let dropped = Rc::new(Cell::new(Dropped::Stranded));
+    let report = dropped.clone();
+    let body = move || match catch_unwind(AssertUnwindSafe(|| drop(value))) {
+        Ok(()) => report.set(Dropped::Cleanly),
+        Err(payload) => {
+            drop_payload(payload);
+            report.set(Dropped::WithAPanic);
+        }
     };
     if Coroutine::new(stack, body).resume(0) != Stop::Returned && !was_panicking {
-        unwinding::forget_panics();
+        unwinding::hide_panics();
     }
-    is_dropped.get()
+    dropped.get()
 }

@@ -334,9 +334,9 @@ impl Instance {
 pub(crate) fn hidden_state(sign: &str) -> Error {
     let message = format!(
         "the model cannot be checked, because it has hidden state: from the same start and the \
-         same answers, {sign}. Look for a static, a std lock or atomic, a clock, a random number \
-         or the order of a HashMap, and for code that can tell a value from its clone, as with \
-         `capacity` or `Arc::get_mut`. {ORDINARY_CODE}"
+         same answers, {sign}. Look for a static, a std lock or atomic, a clock, a random number, \
+         a thread's id or the order of a HashMap, and for code that can tell a value from its \
+         clone, as with `capacity` or `Arc::get_mut`. {ORDINARY_CODE}"
     );
     Error::new(ErrorKind::Misuse, message)
 }

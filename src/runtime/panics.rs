@@ -36,6 +36,7 @@ pub(crate) fn capture() {
         panic::set_hook(Box::new(move |info| {
             let is_ours = QUIET.get() || !matches!(context::mode(), Mode::Outside | Mode::Building);
             if is_ours {
+                context::note_panic();
                 let message = message(info.payload());
                 remember(match info.location() {
                     Some(place) => format!("{message} ({})", source_line(place)),

@@ -112,7 +112,7 @@ impl Runner {
 
     #[cold]
     fn ending(&self, stop: Stop) -> Result<Next> {
-        if self.frame.is_unwinding() && !unwinding::forget_panics() && cfg!(panic = "unwind") {
+        if self.frame.is_unwinding() && unwinding::hide_panics() == 0 && cfg!(panic = "unwind") {
             return Err(self.misuse(
                 "a destructor waits during a panic, which riffle can follow only on Unix",
             ));
@@ -162,6 +162,6 @@ fn unwind(coroutine: &mut Coroutine, frame: &Frame) {
         let _ = ABORTING_SITES.try_with(|sites| sites.borrow_mut().push(site));
     }
     if frame.is_unwinding() {
-        unwinding::forget_panics();
+        unwinding::hide_panics();
     }
 }

@@ -49,6 +49,7 @@ struct Content<T> {
 
 impl<T: Data> Slot<T> {
     pub fn new(value: T) -> Self {
+        context::note_size(size_of::<T>());
         let published = context::makes_copies().then(|| Box::new(copy_of(&value)));
         let needs_fingerprint = published.is_none() && context::mode() == Mode::Building;
         Self(SpinMutex::new(Content {
@@ -68,6 +69,11 @@ impl<T: Data> Slot<T> {
         copy.unwrap_or_else(|| step::misuse("the value is in use"))
     }
 
+    /// False in an instance that makes no copies, where even a check is lent the real value.
+    pub fn has_copies(&self) -> bool {
+        self.0.lock().published.is_some()
+    }
+
     /// Whether `value` differs from the published one.
     pub fn differs_from(&self, value: &T) -> bool {
         self.0.lock().published.as_deref().is_some_and(|published| published != value)
@@ -76,8 +82,11 @@ impl<T: Data> Slot<T> {
     /// The value, for the holder of a mutex or for a process.
     #[inline]
     pub fn lend(&self) -> Box<T> {
-        let is_looking = matches!(context::mode(), Mode::Inspecting | Mode::Copying);
-        let real = if is_looking { None } else { self.0.lock().real.take() };
+        let gets_a_copy = match context::mode() {
+            Mode::Inspecting => self.has_copies(),
+            mode => mode == Mode::Copying,
+        };
+        let real = if gets_a_copy { None } else { self.0.lock().real.take() };
         real.unwrap_or_else(|| Box::new(self.read()))
     }
 

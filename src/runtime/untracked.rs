@@ -25,8 +25,12 @@ impl Constant {
         Self { data, original: Vec::new() }
     }
 
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.data)
+    }
+
     pub fn remember(&mut self) {
-        let mut bytes = vec![0; size_of_val(&*self.data).min(MOST_BYTES)];
+        let mut bytes = vec![0; self.size().min(MOST_BYTES)];
         let copy = black_box(memcpy as unsafe extern "C" fn(_, _, _) -> _);
         // SAFETY: both ranges are allocated, and apart. See also `memcpy` below.
         unsafe { copy(bytes.as_mut_ptr(), self.start(), bytes.len()) };

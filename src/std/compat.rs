@@ -16,7 +16,7 @@ pub fn spawn_local<T: 'static>(
 ) -> JoinHandle<T> {
     assert!(calls::is_checking(), "loom's threads can be spawned only inside `loom::model`");
     // SAFETY: the code and its result borrow nothing.
-    JoinHandle(unsafe { builder.spawn_checked(code) })
+    JoinHandle(unsafe { builder.spawn_checked(code, false) })
 }
 
 /// The value of the static at `key` in this execution. It is never dropped, since the reference

@@ -35,9 +35,8 @@ impl Instant {
         if !calls::is_checking() {
             return Self(std::time::Instant::now());
         }
-        calls::pass_time(if calls::deviates(Deviation::TimeOut) { HOLD_UP } else { TICK });
-        let waited = calls::take_waited();
-        let step = u64::try_from(waited.as_nanos()).unwrap_or(u64::MAX);
+        let pause = if calls::deviates(Deviation::TimeOut) { HOLD_UP } else { TICK };
+        let step = calls::take_waited().saturating_add(pause.as_nanos() as u64);
         let advance = |time: u64, [step, _]: [u64; 2]| Outcome::Write(time.saturating_add(step));
         let clock = calls::execution_data::<Clock>();
         let before = clock.0.update(advance, step, Relaxed, Wording::SILENT);
@@ -109,5 +108,12 @@ impl AddAssign<Duration> for Instant {
 impl SubAssign<Duration> for Instant {
     fn sub_assign(&mut self, duration: Duration) {
         self.0 -= duration;
+    }
+}
+
+/// For a dependency that takes std's. In a check, it is not std's present.
+impl From<Instant> for std::time::Instant {
+    fn from(instant: Instant) -> Self {
+        instant.0
     }
 }

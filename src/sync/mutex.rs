@@ -175,6 +175,7 @@ impl<T: Data> Modelled<T> {
         match context::mode() {
             Mode::Copying => context::discard(Some(value)),
             Mode::TearingDown => self.slot.put_back(value),
+            Mode::Inspecting if !self.slot.has_copies() => self.slot.put_back(value),
             Mode::Inspecting => {
                 let has_changed = self.slot.differs_from(&value);
                 context::discard(Some(value));

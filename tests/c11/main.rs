@@ -3,11 +3,14 @@
 mod bugs;
 mod counts;
 mod failures;
+mod loops;
 mod origin;
 mod programs;
 mod random;
 mod reference;
 mod std_types;
+mod unseen;
+mod unwinding;
 
 use riffle::{Checker, Trace};
 

@@ -2,6 +2,7 @@
 
 use crate::explorer::{Engine, FAIRNESSES, Tally, compare_on, verdicts};
 use crate::generate::{larger_programs, programs};
+use crate::program::Instruction::Wait;
 use crate::program::{Outcome, Program};
 use crate::subject::{Sightings, model};
 use crate::{for_each_program, for_programs};
@@ -27,9 +28,21 @@ fn counts(findings: &Findings) -> (Option<&str>, Option<u64>, Option<u64>) {
 }
 
 /// All that a check says, but for its engine, its counts and its story.
-fn wording(findings: &Findings) -> Vec<String> {
+///
+/// An engine may learn what follows a condvar's second mutex before it meets the first. It then
+/// names caveats of that code too, so for such a program only verdicts and reasons are compared.
+fn wording(program: &Program, findings: &Findings) -> Vec<String> {
+    let waits = program.instructions().filter_map(|it| match *it {
+        Wait { condvar, mutex, .. } => Some((condvar, mutex)),
+        _ => None,
+    });
+    let pairs = BTreeSet::from_iter(waits);
+    let condvars = BTreeSet::from_iter(pairs.iter().map(|&(condvar, _)| condvar));
+    let may_mix_mutexes = pairs.len() > condvars.len();
+    let has_failed = findings.check("no-panic").unwrap().verdict == Verdict::Violated;
     let said = |it: &riffle::Check| {
-        format!("{} {} {} {:?} {:?}", it.property, it.verdict, it.scope, it.assumptions, it.reason)
+        let caveats = (!may_mix_mutexes || !has_failed).then_some((&it.scope, &it.assumptions));
+        format!("{} {} {:?} {caveats:?}", it.property, it.verdict, it.reason)
     };
     findings.checks.iter().map(said).collect()
 }
@@ -47,7 +60,7 @@ fn the_symbolic_engine_agrees_with_the_reference_and_counts_as_the_explorer_does
         let explored = unreduced_explorer(program).run(&model).unwrap();
         let found = symbolic(program).reduce(false).run(&model).unwrap();
         assert_eq!(counts(&found), counts(&explored));
-        assert_eq!(wording(&found), wording(&explored));
+        assert_eq!(wording(program, &found), wording(program, &explored));
     });
     tally.assert_nothing_is_missing();
 }
@@ -90,7 +103,7 @@ fn agree(program: &Program, model: &Model, explorer: &Explorer, fairness: Fairne
     assert_eq!(counts(&plain), counts(&explored), "with {fairness}");
     let reduced = symbolic(program).fairness(fairness).run(model).unwrap();
     for found in [plain, reduced] {
-        assert_eq!(wording(&found), wording(&explored), "with {fairness}");
+        assert_eq!(wording(program, &found), wording(program, &explored), "with {fairness}");
         assert_eq!(outcomes(&found), outcomes(&explored), "with {fairness}");
     }
 }

@@ -1,6 +1,7 @@
 //! The library, as somebody who checks their own code meets it.
 
 mod classics;
+mod clones;
 #[cfg(feature = "cli")]
 mod command;
 mod destructors;

@@ -1,13 +1,15 @@
 //! Plain memory whose accesses are checked for data races.
 
 use std::cmp::Ordering;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 /// What a cell's pointers share with it, since they borrow nothing.
 #[derive(Debug)]
 struct Watch {
-    accesses: riffle::std::cell::UnsafeCell<()>,
+    /// Never dropped, since that would be a write, and loom's tests share cells by std's `Arc`.
+    accesses: ManuallyDrop<riffle::std::cell::UnsafeCell<()>>,
     /// How many readers there are, or -1 for a writer.
     loans: AtomicIsize,
 }
@@ -73,7 +75,7 @@ impl<T> UnsafeCell<T> {
     /// A cell that holds `value`.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        let accesses = riffle::std::cell::UnsafeCell::new(());
+        let accesses = ManuallyDrop::new(riffle::std::cell::UnsafeCell::new(()));
         let watch = Arc::new(Watch { accesses, loans: AtomicIsize::new(0) });
         watch.access(true);
         Self { watch, value: value.into() }

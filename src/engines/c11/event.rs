@@ -39,6 +39,8 @@ pub(super) enum Kind {
     Retry,
     /// A timed wait ends, because no thread could run.
     Expiry,
+    /// A thread goes on past the bound of its spin loop, because no other could run.
+    Overrun,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +100,12 @@ impl Event {
     #[inline]
     pub fn is_blocked(&self) -> bool {
         matches!(self.kind, Kind::Read { outcome: Outcome::Block, .. })
+    }
+
+    /// Whether it was added because no thread could run.
+    #[inline]
+    pub fn ends_standstill(&self) -> bool {
+        matches!(self.kind, Kind::Retry | Kind::Expiry | Kind::Overrun)
     }
 
     #[inline]

@@ -6,6 +6,7 @@
 use super::event::{Event, INITIAL, Kind, Location, Stamp};
 use super::graph::{Graph, History};
 use super::halt::{Coverage, Halt, Lesson, Lessons, Step, Violation};
+use super::pauses::Pause;
 use super::plain::{self, Access, PlainMemory};
 use super::seq_cst::SeqCstCheck;
 use super::settings::{PerDeviation, Settings};
@@ -32,6 +33,7 @@ pub(super) struct Live {
     pub is_gone: bool,
     pub is_joined: bool,
     deviations: PerDeviation<u32>,
+    overruns: u32,
     /// The requests after `request`, where a probe has run the thread ahead of the graph.
     pub ahead: VecDeque<Request>,
 }
@@ -44,6 +46,7 @@ impl Live {
             is_gone: true,
             is_joined: false,
             deviations: [0; 3],
+            overruns: 0,
             ahead: VecDeque::new(),
         }
     }
@@ -54,6 +57,7 @@ impl Live {
         self.is_gone = true;
         self.is_joined = false;
         self.deviations = [0; 3];
+        self.overruns = 0;
         self.ahead.clear();
     }
 }
@@ -72,6 +76,9 @@ pub(super) struct Execution<'a> {
     pub graph: Graph,
     pub threads: Vec<Live>,
     pub plain: PlainMemory,
+    pub pauses: Vec<Pause>,
+    /// It follows a script, which has left out the rounds that showed a loop to be endless.
+    pub trusts_spins: bool,
     pub seq_cst: SeqCstCheck,
     pub lessons: Lessons,
     pub probed_loops: ProbedLoops,
@@ -91,6 +98,8 @@ impl<'a> Execution<'a> {
             graph: Graph::default(),
             threads: Vec::new(),
             plain: PlainMemory::default(),
+            pauses: Vec::new(),
+            trusts_spins: false,
             seq_cst: SeqCstCheck::default(),
             lessons: Lessons::default(),
             probed_loops: ProbedLoops::default(),
@@ -107,6 +116,7 @@ impl<'a> Execution<'a> {
         self.coverage.runs += 1;
         self.threads.iter_mut().for_each(Live::reset);
         self.plain.clear();
+        self.pauses.clear();
         self.locations.clear();
         self.objects.clear();
         self.objects.resize(self.graph.locations.len(), None);
@@ -259,6 +269,11 @@ impl<'a> Execution<'a> {
         let answer = match event.kind {
             Kind::Read { outcome: Outcome::Keep, .. } => event.value,
             Kind::Read { .. } | Kind::Retry => return Ok(()),
+            Kind::Overrun => {
+                self.pauses.push(Pause::of_overrun(thread, event.index, live.overruns));
+                live.overruns += 1;
+                return Ok(());
+            }
             Kind::Finish => {
                 live.is_gone = true;
                 return Ok(());
@@ -294,11 +309,11 @@ impl<'a> Execution<'a> {
         let event = &self.graph.events[stamp];
         let request = &self.threads[event.thread].request;
         if !std::ptr::eq(request.site, event.site) && request.site != event.site {
-            return matches!(event.kind, Kind::Retry | Kind::Expiry);
+            return event.ends_standstill();
         }
         let location = event.location;
         let value = match (&event.kind, &request.op) {
-            (Kind::Retry | Kind::Expiry, _) => return true,
+            (Kind::Retry | Kind::Expiry | Kind::Overrun, _) => return true,
             (&Kind::Read { source, outcome: old_outcome, .. }, &Op::Read(variable, read)) => {
                 if !self.identify(variable, location) {
                     return false;
@@ -358,12 +373,15 @@ impl<'a> Execution<'a> {
         for _ in 0..MOST_PLAIN_REQUESTS {
             let live = &self.threads[thread];
             has_hinted |= live.request.follows_hint;
+            let mut answer = 0;
             match live.request.op {
                 Op::Access { object, writes } => self.access(thread, object, writes)?,
                 Op::Reach(object, pointee) => self.check_origin(thread, object, pointee)?,
                 Op::WatchEnds => return Err(Box::new(Halt::Learned(Lesson::WatchesEnds))),
                 Op::Allocate(object) => self.plain.allocate(object, live.request.site),
                 Op::Free(object) => self.plain.free(object),
+                Op::Pass(nanos) => self.pauses.push(Pause { thread, index: live.done, nanos }),
+                Op::TimePassed => answer = self.time_passed(thread),
                 Op::Deviate(kind)
                     if live.deviations[kind as usize] >= self.settings.budgets[kind as usize] =>
                 {
@@ -376,7 +394,7 @@ impl<'a> Execution<'a> {
                 }
                 _ => return Ok(has_hinted),
             }
-            self.next_request(thread, 0);
+            self.next_request(thread, answer);
         }
         let place = source_line(self.threads[thread].request.site);
         let explanation =
@@ -430,7 +448,8 @@ impl<'a> Execution<'a> {
 }
 
 pub(super) const DOES_NOT_REPEAT: &str = "The code does not repeat itself: look for a static, a \
-    clock, a random number, the order of a HashMap, or std's own Arc, locks or thread-locals";
+    clock, a random number, the order of a HashMap, a pointer that is compared after its memory is \
+    freed, or std's own Arc, locks or thread-locals";
 
 #[inline]
 fn is_performed(threads: &[Live], event: &Event) -> bool {

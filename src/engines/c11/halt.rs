@@ -104,7 +104,6 @@ pub(super) struct Coverage {
     pub has_skipped_reorderings: bool,
     pub has_reading_spins: bool,
     pub has_writing_spins: bool,
-    pub has_endless_time_outs: bool,
 }
 
 impl Coverage {
@@ -117,6 +116,5 @@ impl Coverage {
         self.has_skipped_reorderings |= other.has_skipped_reorderings;
         self.has_reading_spins |= other.has_reading_spins;
         self.has_writing_spins |= other.has_writing_spins;
-        self.has_endless_time_outs |= other.has_endless_time_outs;
     }
 }

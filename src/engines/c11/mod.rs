@@ -11,6 +11,7 @@ mod graph;
 mod halt;
 mod model;
 mod origin;
+mod pauses;
 mod plain;
 mod revisit;
 mod sampling;

@@ -30,7 +30,7 @@ impl Graph {
         for stamp in (oldest..write).rev() {
             let event = &self.events[stamp];
             // These were added because nothing could run, which a revisit would make untrue.
-            if matches!(event.kind, Kind::Retry | Kind::Expiry) {
+            if event.ends_standstill() {
                 return;
             }
             if is_cause(event) {

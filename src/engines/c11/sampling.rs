@@ -111,7 +111,7 @@ impl Execution<'_> {
                     match self.judge_standstill()? {
                         Standstill::Over => return Ok(()),
                         Standstill::Stale => self.retry_all_but(None)?,
-                        Standstill::Expired => {}
+                        Standstill::Broken => {}
                     }
                     continue;
                 }

@@ -44,8 +44,13 @@ impl Execution<'_> {
             }
             _ => None,
         };
+        let length = match violation {
+            Violation::Livelock => self.first_fruitless_overrun().unwrap_or(graph.len()),
+            _ => graph.len(),
+        };
         let is_needed = |stamp: Stamp| {
-            ends.is_none_or(|ends| ends.into_iter().flatten().any(|end| graph.causes(stamp, end)))
+            let is_cause = |end| graph.causes(stamp, end);
+            stamp < length && ends.is_none_or(|ends| ends.into_iter().flatten().any(is_cause))
         };
         let mut writer = Writer {
             execution: self,
@@ -69,6 +74,7 @@ impl Execution<'_> {
     /// Runs the program as the decisions say. It is an error if they do not fit the program, or if
     /// RC11 forbids them.
     pub fn follow(&mut self, decisions: &[Decision]) -> Step {
+        self.trusts_spins = true;
         self.replay()?;
         for (index, &decision) in decisions.iter().enumerate() {
             if !self.decide(decision)? {
@@ -88,6 +94,7 @@ impl Execution<'_> {
         let (Decision::Run { thread, .. }
         | Decision::Spin { thread, .. }
         | Decision::Retry { thread }
+        | Decision::Overrun { thread }
         | Decision::Expire { thread }) = decision;
         if !self.graph.has_thread(thread) {
             return Ok(false);
@@ -112,6 +119,7 @@ impl Execution<'_> {
             (Decision::Retry { .. }, Status::Blocked | Status::Spinning) => {
                 self.release(thread, Kind::Retry)?;
             }
+            (Decision::Overrun { .. }, Status::Spinning) => self.release(thread, Kind::Overrun)?,
             (Decision::Expire { .. }, _) if self.is_in_timed_wait(thread) => {
                 self.release(thread, Kind::Expiry)?;
             }
@@ -149,7 +157,7 @@ impl Writer<'_> {
             Kind::Write { position, .. } => position,
             Kind::Read { outcome: Outcome::Write(_), .. } => graph.position_seen(stamp) + 1,
             // A time-out reads best when all else has been done.
-            Kind::Retry | Kind::Expiry => return false,
+            Kind::Retry | Kind::Expiry | Kind::Overrun => return false,
             _ => return true,
         };
         let history = &graph.locations[event.location];
@@ -163,6 +171,7 @@ impl Writer<'_> {
         let thread = self.spawned.iter().position(|&it| it == event.thread).expect("it is spawned");
         self.decisions.push(match event.kind {
             Kind::Retry => Decision::Retry { thread },
+            Kind::Overrun => Decision::Overrun { thread },
             Kind::Expiry => Decision::Expire { thread },
             _ if event.location == NOWHERE => Decision::Run { thread, pick: event.value as usize },
             _ => {

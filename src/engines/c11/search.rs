@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
                 let length = self.execution.graph.len();
                 while self.branches.pop_if(|branch| branch.stamp >= length).is_some() {}
             }
-            if self.execution.judge_standstill()? != Standstill::Expired {
+            if self.execution.judge_standstill()? != Standstill::Broken {
                 return Ok(());
             }
         }
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
                 self.add_event(thread)?;
             }
             let standstill = self.execution.judge_standstill()?;
-            if standstill != Standstill::Expired {
+            if standstill != Standstill::Broken {
                 return Ok(standstill);
             }
         }

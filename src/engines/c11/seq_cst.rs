@@ -155,7 +155,7 @@ fn scb(graph: &Graph, from: Stamp, exit: Option<Stamp>, to: Stamp) -> bool {
 /// Whether `other` is an event of the memory model, and not at the location of `stamp`.
 fn is_elsewhere(graph: &Graph, stamp: Stamp, other: Stamp) -> bool {
     let other = &graph.events[other];
-    let is_bookkeeping = matches!(other.kind, Kind::Choice(_) | Kind::Retry | Kind::Expiry);
+    let is_bookkeeping = matches!(other.kind, Kind::Choice(_)) || other.ends_standstill();
     !is_bookkeeping && (other.location == NOWHERE || other.location != graph.events[stamp].location)
 }
 

@@ -225,6 +225,9 @@ impl Execution<'_> {
                 }
                 Op::Fence(_) | Op::Choose(_) | Op::Deviate(_) => {}
                 Op::Access { .. } | Op::Reach(..) | Op::Allocate(_) | Op::Free(_) => {}
+                Op::Pass(_) => {}
+                // A loop that looks at the clock writes it. Any other must get the true answer.
+                Op::TimePassed if !accesses.iter().all(|it| is_idle(&it.event)) => {}
                 _ => return false,
             }
             self.program.resume(thread, answer, &mut request);
@@ -246,8 +249,9 @@ impl Execution<'_> {
         let access = |distance: usize| {
             let event = *self.back(thread, distance);
             let has_earlier = distance + period <= self.threads[thread].done;
-            let earlier = if has_earlier { self.back(thread, distance + period) } else { &event };
-            let drift = event.value.wrapping_sub(earlier.value);
+            let earlier = has_earlier.then(|| self.back(thread, distance + period));
+            let round_before = earlier.filter(|earlier| is_same_beat(earlier, &event));
+            let drift = round_before.map_or(0, |earlier| event.value.wrapping_sub(earlier.value));
             (event.location != NOWHERE && !event.is_update())
                 .then_some(ProbedAccess { event, drift })
         };

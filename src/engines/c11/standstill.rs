@@ -1,7 +1,8 @@
 //! Judges an execution in which no thread can run.
 //!
 //! A thread that waits on an old value would see the new one in the end. Such a run is *stale*
-//! and is dropped: another run has the thread read the new value at once.
+//! and is dropped: another run has the thread read the new value at once. No other run
+//! covers one in which time must pass, or a loop that writes must go on, so those are continued.
 
 use super::event::{Event, Kind, Location, NOWHERE, Position, Stamp};
 use super::execution::Execution;
@@ -9,16 +10,16 @@ use super::halt::{Step, Violation};
 use super::steps::Status;
 use crate::runtime::native::{Op, ThreadId, Waiting};
 
-/// A thread whose timed waits have expired this often is taken to poll for ever.
-pub(super) const MOST_EXPIRIES: usize = 16;
+/// Loops that write are taken to be endless once they have made this many events by themselves.
+const MOST_FRUITLESS_EVENTS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Standstill {
-    /// Every thread has ended, or a bound has been reached.
+    /// Every thread has ended.
     Over,
     Stale,
-    /// A timed wait has expired, and the execution goes on.
-    Expired,
+    /// A timed wait has expired or a loop overruns its bound, and the execution goes on.
+    Broken,
 }
 
 impl Execution<'_> {
@@ -29,7 +30,7 @@ impl Execution<'_> {
             self.coverage.executions += 1;
             return Ok(Standstill::Over);
         }
-        if !self.can_last_for_ever() {
+        if self.is_stale() {
             return Ok(Standstill::Stale);
         }
         if let Some(thread) = self.next_to_expire() {
@@ -37,6 +38,9 @@ impl Execution<'_> {
         }
         // A panic is the likely reason why others wait.
         self.check_panics()?;
+        if self.may_get_out() {
+            return self.overrun();
+        }
         let spins = self.graph.thread_ids().any(|thread| self.status(thread) == Status::Spinning);
         Err(if spins { Violation::Livelock } else { Violation::Deadlock }.into())
     }
@@ -58,37 +62,83 @@ impl Execution<'_> {
         &events[events.len() - usize::from(period)..]
     }
 
-    /// Whether the last rounds of all spinning threads can be repeated together for ever, with no
-    /// blocked thread getting through. They can if they read only the latest values and each
-    /// other's writes, and leave memory as they found it.
-    fn can_last_for_ever(&self) -> bool {
+    fn last_rounds(&self) -> Vec<Stamp> {
+        self.graph.thread_ids().flat_map(|it| self.last_round(it)).copied().collect()
+    }
+
+    /// The position of the value that `rounds` have found at `location`.
+    fn base(&self, rounds: &[Stamp], location: Location) -> Position {
+        let writes = &self.graph.locations[location].writes;
+        writes.iter().rposition(|write| !rounds.contains(write)).map_or(0, |index| index + 1)
+    }
+
+    /// False if the last rounds of all spinning threads have read only the latest values and each
+    /// other's writes, and none of those would let a blocked thread through.
+    fn is_stale(&self) -> bool {
         let graph = &self.graph;
-        let rounds: Vec<Stamp> =
-            graph.thread_ids().flat_map(|it| self.last_round(it)).copied().collect();
-        // The position of the value that the rounds found.
-        let base = |location: Location| -> Position {
-            let writes = &graph.locations[location].writes;
-            writes.iter().rposition(|write| !rounds.contains(write)).map_or(0, |index| index + 1)
-        };
-        let can_repeat = |&stamp: &Stamp| {
-            let Event { kind, location, .. } = graph.events[stamp];
-            if location == NOWHERE {
-                // A free choice, made for ever, also goes the other way.
-                return !matches!(kind, Kind::Choice(None));
-            }
-            let base = base(location);
-            let last = graph.last_position(location);
-            graph.position_seen(stamp) >= base
-                && graph.value_at(location, base) == graph.value_at(location, last)
+        let rounds = self.last_rounds();
+        let is_fresh = |&stamp: &Stamp| match graph.events[stamp] {
+            // A free choice, made for ever, also goes the other way.
+            Event { location: NOWHERE, kind, .. } => !matches!(kind, Kind::Choice(None)),
+            Event { location, .. } => graph.position_seen(stamp) >= self.base(&rounds, location),
         };
         let stays_blocked = |event: &Event| {
             let Kind::Read { read, source, .. } = &event.kind else { return true };
             let last = graph.last_position(event.location);
+            let mut passed = self.base(&rounds, event.location)..last;
             graph.position(*source) == last
-                && (base(event.location)..last).all(|it| self.blocks_on(read, event.location, it))
+                && passed.all(|position| self.blocks_on(read, event.location, position))
         };
         let last_events = graph.thread_ids().filter_map(|thread| graph.last_event(thread));
-        last_events.filter(|it| it.is_blocked()).all(stays_blocked) && rounds.iter().all(can_repeat)
+        !(last_events.filter(|it| it.is_blocked()).all(stays_blocked)
+            && rounds.iter().all(is_fresh))
+    }
+
+    /// Whether a loop that writes must be run on. It has been stopped without a probe, and it may be
+    /// counting, or emptying a queue behind a lock. One that leaves memory as it found it is a
+    /// livelock after many rounds. Any other is run up to the limit of operations.
+    fn may_get_out(&self) -> bool {
+        let graph = &self.graph;
+        let rounds = self.last_rounds();
+        let mut writes = rounds.iter().map(|&it| &graph.events[it]).filter(|it| it.is_write());
+        if writes.clone().next().is_none() {
+            return false;
+        }
+        let changes_memory = writes.any(|&Event { location, .. }| {
+            let last = graph.last_position(location);
+            graph.value_at(location, self.base(&rounds, location)) != graph.value_at(location, last)
+        });
+        let enough = MOST_FRUITLESS_EVENTS.min(self.settings.max_operations / 2);
+        let is_endless = || {
+            graph.len() > enough
+                && self.first_fruitless_overrun().is_some_and(|it| graph.len() - it > enough)
+        };
+        changes_memory || !(self.trusts_spins || is_endless())
+    }
+
+    /// The first overrun after which threads have only gone round the loops that they are in now.
+    pub fn first_fruitless_overrun(&self) -> Option<Stamp> {
+        let events = &self.graph.events;
+        let rounds = self.last_rounds();
+        let is_in_a_loop = |event: &Event| {
+            let is_alike = |other: &Event| other.site == event.site && other.thread == event.thread;
+            event.ends_standstill() || rounds.iter().any(|&it| is_alike(&events[it]))
+        };
+        let start = events.iter().rposition(|event| !is_in_a_loop(event)).map_or(0, |it| it + 1);
+        let begins_overrun = |&stamp: &Stamp| {
+            matches!(events[stamp].kind, Kind::Overrun) && !events[stamp - 1].ends_standstill()
+        };
+        (start..events.len()).find(begins_overrun)
+    }
+
+    fn overrun(&mut self) -> Step<Standstill> {
+        for thread in 0..self.graph.threads.len() {
+            if self.status(thread) == Status::Spinning {
+                self.release(thread, Kind::Overrun)?;
+            }
+        }
+        self.retry_all_but(None)?;
+        Ok(Standstill::Broken)
     }
 
     pub fn is_in_timed_wait(&self, thread: ThreadId) -> bool {
@@ -108,15 +158,10 @@ impl Execution<'_> {
     }
 
     fn expire(&mut self, waiter: ThreadId) -> Step<Standstill> {
-        if self.expiries(waiter) == MOST_EXPIRIES {
-            self.check_panics()?;
-            self.coverage.has_endless_time_outs = true;
-            return Ok(Standstill::Over);
-        }
         // No revisit reaches back past an expiry, so the others must read again to be woken.
         self.retry_all_but(Some(waiter))?;
         self.release(waiter, Kind::Expiry)?;
-        Ok(Standstill::Expired)
+        Ok(Standstill::Broken)
     }
 
     pub fn retry_all_but(&mut self, exception: Option<ThreadId>) -> Step {

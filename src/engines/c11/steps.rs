@@ -93,6 +93,8 @@ impl Execution<'_> {
             Op::Access { .. }
             | Op::Reach(..)
             | Op::WatchEnds
+            | Op::Pass(_)
+            | Op::TimePassed
             | Op::Allocate(_)
             | Op::Free(_)
             | Op::Fail
@@ -156,7 +158,7 @@ impl Execution<'_> {
         (first..self.graph.len()).try_for_each(|stamp| self.perform_new(stamp))
     }
 
-    /// Frees a thread that is blocked or spinning, with a `Retry` or an `Expiry`.
+    /// Frees a thread that is blocked or spinning, with an event that ends a standstill.
     pub fn release(&mut self, thread: ThreadId, kind: Kind) -> Step {
         let stamp = self.graph.push(Event::new(kind, thread, self.threads[thread].request.site));
         self.perform_new(stamp)

@@ -153,7 +153,7 @@ impl Teller<'_, '_> {
                 words("spawn", phrase!("spawns {process}", process = self.who(child)))
             }
             Kind::Join(other) => words("join", Effect::Joins { process: self.who(other) }.phrase()),
-            Kind::Read { .. } | Kind::Finish | Kind::Retry => None,
+            Kind::Read { .. } | Kind::Finish | Kind::Retry | Kind::Overrun => None,
         }
     }
 
@@ -248,6 +248,12 @@ impl Teller<'_, '_> {
         let cell = self.name(object);
         let place = source_line(access.site);
         Remark::Told(match access.writes {
+            // Only a destructor has no place in the user's code.
+            true if is_internal(access.site) => phrase!(
+                "{who} drops {cell} (if std's own Arc did that, use riffle::std's, which a check sees)",
+                who,
+                cell
+            ),
             true => phrase!("{who} writes {cell} at {place}", who, cell, place),
             false => phrase!("{who} reads {cell} at {place}", who, cell, place),
         })

@@ -6,7 +6,6 @@ use super::sampling::sample;
 use super::script::Found;
 use super::settings::{DEVIATIONS, Settings, Subject};
 use super::spin::{SHORT_PROBE_ROUNDS, WRITING_ROUNDS};
-use super::standstill::MOST_EXPIRIES;
 use super::story::{self, Told};
 use super::workers::{Maker, Searched, Stop, search};
 use crate::base::limits::Budget;
@@ -219,12 +218,6 @@ fn bounds(settings: &Settings, coverage: &Coverage) -> Vec<Phrase> {
     if coverage.has_writing_spins {
         let rounds = settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
         bounds.push(phrase!("at most {rounds} rounds of a spin loop that writes", rounds));
-    }
-    if coverage.has_endless_time_outs {
-        bounds.push(phrase!(
-            "at most {most} time-outs while no thread can run",
-            most = MOST_EXPIRIES
-        ));
     }
     bounds
 }

@@ -131,5 +131,6 @@ impl Explorer {
     /// Explores `model`. An error means that there is no verdict, such as for a misused primitive.
     pub fn run(&self, model: &Model) -> Result<Findings> {
         self.search(model, Purpose::Verdicts, conclude::conclude)
+            .or_else(|stop| self.options.findings_after(stop, ENGINE, model))
     }
 }

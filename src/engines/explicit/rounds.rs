@@ -74,9 +74,7 @@ impl Explorer {
         let limits = limits::Budget::new(&options.limits);
         let rounds =
             Rounds { explorer: self.clone(), model: model.clone(), purpose, limits, finish };
-        supervise(model, options.step_patience, self.may_learn_ahead(model), move |learner| {
-            rounds.run(learner)
-        })
+        supervise(model, options, self.may_learn_ahead(model), move |learner| rounds.run(learner))
     }
 }
 

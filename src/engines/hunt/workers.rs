@@ -8,9 +8,10 @@ use crate::base::limits::{Budget, stopped, usable_jobs};
 use crate::base::random::nth_seed;
 use crate::base::watchdog::{Heartbeat, STEP_PATIENCE, supervise};
 use crate::base::{Error, ErrorKind, Result, unpoisoned};
-use crate::machine::Machine;
+use crate::machine::{Machine, confirm_without_copies};
 use crate::model::Model;
 use crate::results::Move;
+use crate::runtime::context;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
@@ -105,7 +106,8 @@ impl Queue {
                 return;
             }
             current.store(index, SeqCst);
-            match heartbeat.during("a process", || self.run(index, heartbeat)) {
+            let run = || context::again_if_copies_panic(|| self.run(index, heartbeat));
+            match heartbeat.during("a process", run) {
                 Ok(None) => {}
                 Ok(Some(failing)) => self.fail(index, Ok(failing)),
                 Err(error) => return self.give_up(index, error),
@@ -130,6 +132,9 @@ impl Queue {
         };
         let schedule = schedulers::run(&mut machine, scheduler, seed, max_operations, go_on)?;
         let violated = machine.violations()?.first().copied();
+        if machine.failed.is_some() {
+            confirm_without_copies(&model, &schedule)?;
+        }
         Ok(violated.map(|property| FailingRun { model, property, schedule }))
     }
 

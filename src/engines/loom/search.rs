@@ -11,6 +11,7 @@ use crate::base::limits::{Budget, check_executions};
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::watchdog::{Heartbeat, STEP_PATIENCE, supervise};
 use crate::base::{Error, ErrorKind, Result};
+use crate::learn::trials::refuse_hidden_state;
 use crate::model::Model;
 use crate::results::Trace;
 use crate::runtime::panics;
@@ -73,6 +74,7 @@ pub(super) fn search(
 
 impl Search {
     fn try_all_answers(&self) -> Result<Ending> {
+        refuse_hidden_state(&self.model, &self.heartbeat, &self.budget)?;
         let mut untried = Untried::default();
         let mut next = Some(Answers::new());
         while let Some(fixed) = &next {

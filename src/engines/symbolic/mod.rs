@@ -131,5 +131,6 @@ impl Symbolic {
     /// Checks `model`. An error means that there is no verdict, such as for a misused primitive.
     pub fn run(&self, model: &Model) -> Result<Findings> {
         search::run(model, &self.options)
+            .or_else(|stop| self.options.findings_after(stop, ENGINE, model))
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn run(model: &Model, options: &SearchOptions) -> Result<Findings> {
     let own_model = model.clone();
     let own_options = options.clone();
     let budget = Arc::new(Budget::new(&options.limits));
-    supervise(model, options.step_patience, learns_ahead, move |learner| {
+    supervise(model, options, learns_ahead, move |learner| {
         let meter = Meter::new(&own_options, budget.clone());
         search(&own_model, &own_options, learner, &meter)
     })

@@ -3,10 +3,10 @@
 //! A search tests a state by copying its values into an instance that has never run. A check that
 //! reads, say, a std counter behind an `Arc` would always find zero there, and pass.
 
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::machine::Machine;
 use crate::model::Model;
-use crate::runtime::{Instance, Rule, hidden_state};
+use crate::runtime::{Condition, Instance, Rule, hidden_state};
 
 /// Each comparison builds an instance, so a check that keeps deciding is compared only this often.
 const MOST_COMPARISONS: u8 = 8;
@@ -37,8 +37,7 @@ impl CheckAudit {
             }
             self.comparisons[index] += 1;
             if in_a_copy(model, real, index) == Some(!deciding_value) {
-                let property = condition.property;
-                return Err(hidden_state(&format!("the check {property} gave two results")));
+                return Err(two_results(condition.property));
             }
         }
         Ok(())
@@ -54,4 +53,33 @@ fn in_a_copy(model: &Model, real: &Instance, condition: usize) -> Option<bool> {
         cell.set(&original.get());
     }
     copy.is_true(&copy.conditions[condition]).ok()
+}
+
+/// What each condition gives now. `None` if it panics, or reads a value that a process is using.
+pub(super) fn judge_all(machine: &Machine) -> Vec<Option<bool>> {
+    let instance = &machine.instance;
+    let is_at_rest = machine.failed.is_none() && machine.holders.iter().all(Option::is_none);
+    let judge = |condition: &Condition| {
+        let applies = is_at_rest && (condition.rule != Rule::AtEnd || machine.is_finished());
+        applies.then(|| instance.is_true(condition).ok())?
+    };
+    instance.conditions.iter().map(judge).collect()
+}
+
+/// Refuses the model if a check tells real values from their clones.
+pub(super) fn compare_judgements(
+    instance: &Instance,
+    of_clones: &[Option<bool>],
+    of_real_values: &[Option<bool>],
+) -> Result<()> {
+    let differs =
+        |(one, other): (&Option<bool>, &Option<bool>)| one.zip(*other).is_some_and(|(a, b)| a != b);
+    match of_clones.iter().zip(of_real_values).position(differs) {
+        Some(index) => Err(two_results(instance.conditions[index].property)),
+        None => Ok(()),
+    }
+}
+
+fn two_results(property: &str) -> Error {
+    hidden_state(&format!("the check {property} gave two results"))
 }

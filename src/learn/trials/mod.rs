@@ -6,7 +6,8 @@
 //! - The shared data must not change outside the primitives.
 //! - From one local state and the same answers, a process must do the same in every trial.
 //! - A check must read nothing but the primitives and the local states.
-//! - A trial must go the same way when it is made again without cloning any value.
+//! - A trial must go the same way when it is made again without cloning any value, and on
+//!   another thread. The checks must then judge the real values as they did the clones.
 //! - It must also go the same way on an instance that has already made it, once the primitives are
 //!   set back. Anything else that the first time has left behind is hidden state.
 //!
@@ -21,7 +22,7 @@ pub(super) use notebook::{Answer, Trials, contradiction};
 
 use super::routes::Rules;
 use crate::base::limits::Budget;
-use crate::base::watchdog::Heartbeat;
+use crate::base::watchdog::{Heartbeat, on_another_thread};
 use crate::base::{Error, ErrorKind, Result};
 use crate::machine::{Chooser, Invariants, Machine, drive};
 use crate::model::Model;
@@ -39,8 +40,20 @@ const MOST_MOVES_IN_A_RUN: usize = 500;
 const MOST_WORK: usize = 30_000;
 /// However much work they take, there are this many runs.
 const FEWEST_RUNS: usize = 4;
+/// Processes share one real thread, so they all have its id. A second thread shows where that is kept.
+const RUNS_ON_ANOTHER_THREAD: u64 = 2;
 /// The runs end early when so many in a row have reached no new state.
 const MOST_IDLE_RUNS: usize = 48;
+
+/// For an engine that learns nothing from the trials. It too clones values, and sees only primitives.
+pub(crate) fn refuse_hidden_state(
+    model: &Model,
+    heartbeat: &Heartbeat,
+    budget: &Budget,
+) -> Result<()> {
+    let rules = Rules { merges_sections: false, merges_choices: false, spurious_wake_ups: false };
+    run(model, &model.guarded_instance(), rules, heartbeat, budget).map(drop)
+}
 
 /// Makes the trials of `model`, and refuses it if they show state that a search cannot see.
 pub(super) fn run(
@@ -101,11 +114,15 @@ impl Trial<'_> {
             searched.skips_a_state.fetch_or(own.skips_a_state.load(Relaxed), Relaxed);
         }
         let is_finished = machine.is_finished();
+        let judged = self.heartbeat.during("a check", || checks::judge_all(&machine));
         self.heartbeat.during("a destructor", || drop(machine));
 
-        let machine = self.machine(self.model.instance_without_copies())?;
-        let again = self.repeat(machine, &outcomes)?;
-        self.compare(&outcomes, &again)?;
+        let without_copies = || self.repeat_without_copies(&outcomes, &judged);
+        if self.seed < RUNS_ON_ANOTHER_THREAD {
+            on_another_thread(without_copies)??;
+        } else {
+            without_copies()?;
+        }
 
         // A whole run that starts afresh writes its memory before it reads it, as the first did.
         // So unsafe code bears this far better than a step that is run alone.
@@ -120,6 +137,17 @@ impl Trial<'_> {
         }
         self.heartbeat.during("a destructor", || drop(instance));
         Ok(())
+    }
+
+    /// `judged` is what the checks gave at the end of the first run.
+    fn repeat_without_copies(&self, outcomes: &[Outcome], judged: &[Option<bool>]) -> Result<()> {
+        let _careful = context::discard_carefully();
+        let mut machine = self.machine(self.model.instance_without_copies())?;
+        let again = self.drive(&mut machine, None, outcomes.len());
+        let judged_again = self.heartbeat.during("a check", || checks::judge_all(&machine));
+        self.heartbeat.during("a destructor", || drop(machine));
+        self.compare(outcomes, &again?)?;
+        checks::compare_judgements(self.first, judged, &judged_again)
     }
 
     fn repeat(&self, mut machine: Machine, outcomes: &[Outcome]) -> Result<Vec<Outcome>> {
@@ -168,13 +196,18 @@ impl Trial<'_> {
 
 /// Several processes with no primitive between them were surely written with std's.
 fn refuse_without_operations(machine: &Machine, outcomes: &[Outcome]) -> Result<()> {
-    let only_joins =
-        |outcome: &Outcome| matches!(outcome.next, Next::Done | Next::Op(Op::Join(_), _));
-    let has_no_primitive = machine.instance.objects.is_empty();
+    let instance = &machine.instance;
+    // A sleep or a choice gives a schedule only if there are checks to see it, or nothing is shared.
+    let has_own_checks = !instance.conditions.is_empty() || instance.outcome.is_some();
+    let shows_nothing = |outcome: &Outcome| match outcome.next {
+        Next::Done | Next::Op(Op::Join(_), _) => true,
+        Next::Op(..) => !has_own_checks && instance.constants[0].size() > 0,
+        Next::Failed(_) => false,
+    };
     if machine.processes.len() > 1
-        && has_no_primitive
+        && instance.objects.is_empty()
         && machine.is_finished()
-        && outcomes.iter().all(only_joins)
+        && outcomes.iter().all(shows_nothing)
     {
         let message = format!(
             "the model cannot be checked, because its processes make no sync operation, so there \

@@ -26,6 +26,8 @@ pub(crate) enum Decision {
     Spin { thread: usize, period: u8 },
     /// A thread that was blocked or spinning tries again.
     Retry { thread: usize },
+    /// A thread goes on past the bound of its spin loop.
+    Overrun { thread: usize },
     /// The thread's timed wait ends.
     Expire { thread: usize },
 }

@@ -4,7 +4,8 @@
 
 use super::world::{self, Child, ThreadState, World, with_world};
 use super::{Deviation, Identity, Object, Op, Pointee, Read, Request, ThreadId, Variable, Wording};
-use crate::runtime::coroutine;
+use crate::runtime::context::{self, Mode};
+use crate::runtime::{coroutine, step};
 use std::any::Any;
 use std::panic::Location;
 use std::rc::Rc;
@@ -20,6 +21,24 @@ pub(crate) fn is_checking() -> bool {
     world::is_entered()
 }
 
+/// Like [`is_checking`], for a call that changes or locks `primitive`. Outside a check no engine
+/// sees that, so a check or a model that it would mislead is refused.
+#[inline]
+#[track_caller]
+pub(crate) fn is_checking_change(primitive: &Identity) -> bool {
+    if is_checking() {
+        return true;
+    }
+    if context::mode() == Mode::Running {
+        step::misuse(
+            "a primitive of riffle::std is used, which only riffle::check can see; in a model, \
+             import it from riffle::sync",
+        );
+    }
+    primitive.note_use_outside();
+    false
+}
+
 /// Every return after a switch of stacks is mispredicted, so this is inlined.
 #[inline(always)]
 #[track_caller]
@@ -31,19 +50,25 @@ fn request(op: Op, wording: &'static Wording) -> u64 {
             let site = world.next_site.take().unwrap_or(site);
             let follows_hint = world.hints.take() > 0;
             world.request.set(Request { op, site, wording, follows_hint });
+            world.requests.update(|count| count + 1);
             // Asked before others run, so that a panic is put down to the thread that has it.
             let is_unwinding = world.is_unwinding();
             let answer = coroutine::suspend();
             if world.is_ending.get() && !is_unwinding {
-                abandon(world);
+                abandon(world, matches!(op, Op::Spawn));
             }
             answer
         },
     )
 }
 
+/// Unwinds the thread. If it has just spawned another, it first learns of that, since the child
+/// may borrow from it.
 #[cold]
-fn abandon(world: &World) -> ! {
+fn abandon(world: &World, is_spawning: bool) {
+    if is_spawning && world.with_running(|thread| thread.child.is_none()) {
+        return;
+    }
     world.has_unwound.set(true);
     world.with_running(|thread| thread.is_unwinding = true);
     coroutine::cancel()
@@ -62,6 +87,12 @@ fn object(identity: &Identity) -> Object {
 /// led here, the engine looks at who stored that pointer.
 #[track_caller]
 fn meet(identity: &Identity) -> Object {
+    if with_world(|world| world.objects.borrow().is_stray(identity)) {
+        refuse(
+            "a primitive is also used by a real thread, which a check cannot see; take `spawn` \
+             and `scope` from riffle::std::thread",
+        );
+    }
     let (object, pointee) = with_world(|world| {
         let mut objects = world.objects.borrow_mut();
         let object = objects.look_up(identity);
@@ -131,6 +162,16 @@ pub(crate) fn access(cell: &Identity, writes: bool) {
     request(Op::Access { object: object(cell), writes }, Wording::SILENT);
 }
 
+/// Whether this execution has used the primitive.
+pub(crate) fn has_used(primitive: &Identity) -> bool {
+    with_world(|world| world.objects.borrow().own_object(primitive).is_some())
+}
+
+/// A number that changes with each request.
+pub(crate) fn requests_made() -> u64 {
+    with_world(|world| world.requests.get())
+}
+
 /// The execution has a leak unless [`free`] follows.
 #[track_caller]
 pub(crate) fn allocate(allocation: &Identity) {
@@ -158,7 +199,7 @@ pub(crate) fn spawn(
         }
     }
     with_thread(|thread| {
-        thread.child = Some(Child { body, name, stack_bytes, waited: thread.waited });
+        thread.child = Some(Child { body, name, stack_bytes, time_reported: thread.time_reported });
     });
     let unspawned = Unspawned;
     let child = request(Op::Spawn, Wording::SILENT) as ThreadId;
@@ -166,18 +207,12 @@ pub(crate) fn spawn(
     child
 }
 
-/// Waits for the thread's end, in virtual time too. If it `claims` the result, it hears of a panic.
+/// Waits for the thread's end. If it `claims` the result, it hears of a panic.
 #[inline]
 #[track_caller]
 pub(crate) fn join(thread: ThreadId, claims: bool) {
     request(Op::Join(thread), Wording::SILENT);
-    with_world(|world| {
-        let mut threads = world.threads.borrow_mut();
-        threads[thread].is_claimed |= claims;
-        let waited = threads[thread].waited;
-        let joiner = &mut threads[world.running.get()];
-        joiner.waited = joiner.waited.max(waited);
-    });
+    with_world(|world| world.threads.borrow_mut()[thread].is_claimed |= claims);
 }
 
 pub(crate) fn has_unclaimed_panic(thread: ThreadId) -> bool {
@@ -204,13 +239,19 @@ pub(crate) fn watch_ends() {
 
 /// Lets virtual time pass for this thread. Its waits are kept apart from the clock, so that a
 /// sleep writes nothing, and a loop that sleeps is still a spin loop.
+#[track_caller]
 pub(crate) fn pass_time(duration: Duration) {
-    with_thread(|thread| thread.waited = thread.waited.saturating_add(duration));
+    request(Op::Pass(u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX)), Wording::SILENT);
 }
 
-/// The time that this thread has waited since it last asked.
-pub(crate) fn take_waited() -> Duration {
-    with_thread(|thread| std::mem::take(&mut thread.waited))
+/// The nanoseconds that this thread, and those that it depends on, have waited since it last asked.
+pub(crate) fn take_waited() -> u64 {
+    let passed = request(Op::TimePassed, Wording::SILENT);
+    with_thread(|thread| {
+        let reported = thread.time_reported;
+        thread.time_reported = reported.max(passed);
+        passed.saturating_sub(reported)
+    })
 }
 
 /// Notes a panic that the thread's body has caught for its `JoinHandle`. The thread then counts
@@ -291,6 +332,11 @@ pub(crate) fn existing_thread_data<T: 'static>() -> Option<Rc<T>> {
 /// This execution's one value of type `T`. It is dropped after the execution, outside the check.
 pub(crate) fn execution_data<T: Default + 'static>() -> Rc<T> {
     with_world(|world| find_or_add(&mut world.data.borrow_mut()))
+}
+
+/// Like [`execution_data`], but makes none.
+pub(crate) fn existing_execution_data<T: 'static>() -> Option<Rc<T>> {
+    with_world(|world| find(&world.data.borrow()))
 }
 
 fn find<T: 'static>(values: &[Rc<dyn Any>]) -> Option<Rc<T>> {

@@ -1,29 +1,39 @@
 //! A closure of ordinary code, as a [`Program`].
 
+use super::identity::RunningCheck;
 use super::world::{Child, ThreadState, World, with_world};
 use super::{Object, Op, Program, Request, ThreadId};
 use crate::base::Result;
 use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::coroutine::{self, Cancelled, Coroutine, DEFAULT_STACK_BYTES, Stack, Stop};
+use crate::runtime::unwinding::{hide_panics, restore_panics};
 use crate::runtime::{Failure, Site, panics};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::time::Duration;
 
 pub(super) struct Thread {
     pub coroutine: Coroutine,
     /// Its request, as the teardown needs it. `None` until it has started.
     pub waits_on: Option<Op>,
+    /// The thread that it has spawned last.
+    pub last_child: ThreadId,
+    /// Its panics that are taken off std's count while other threads run.
+    hidden_panics: usize,
 }
 
 pub(crate) struct Closure {
     code: Rc<dyn Fn()>,
     pub(super) site: Site,
     pub(super) world: Rc<World>,
+    _running: RunningCheck,
     pub(super) threads: Vec<Option<Thread>>,
     /// The threads, each after its parent.
     pub(super) spawn_order: Vec<ThreadId>,
+    /// The thread whose panics are on std's count.
+    unwinder: Option<ThreadId>,
+    /// Those of the caller, if a destructor has started the check.
+    outer_panics: usize,
     /// The objects that a story has named so far.
     named: Vec<Object>,
     /// Keeps the panics of an execution from being printed.
@@ -37,8 +47,11 @@ impl Closure {
             code,
             site,
             world: Rc::new(World::new()),
+            _running: RunningCheck::begin(),
             threads: Vec::new(),
             spawn_order: Vec::new(),
+            unwinder: None,
+            outer_panics: 0,
             named: Vec::new(),
             silence: None,
         }
@@ -46,7 +59,7 @@ impl Closure {
 
     #[inline]
     pub(super) fn add_thread(&mut self, id: ThreadId, child: Child) -> Result<()> {
-        let Child { body, name, stack_bytes, waited } = child;
+        let Child { body, name, stack_bytes, time_reported } = child;
         // A smaller stack is not honoured: riffle's own types make frames larger.
         let stack = Stack::new(stack_bytes.unwrap_or(0).max(DEFAULT_STACK_BYTES))?;
         let coroutine = Coroutine::new(stack, move || live(body));
@@ -56,10 +69,25 @@ impl Closure {
             states.push(ThreadState::default());
         }
         states[id].name = name;
-        states[id].waited = waited;
-        self.threads[id] = Some(Thread { coroutine, waits_on: None });
+        states[id].time_reported = time_reported;
+        self.threads[id] =
+            Some(Thread { coroutine, waits_on: None, last_child: 0, hidden_panics: 0 });
         self.spawn_order.push(id);
         Ok(())
+    }
+
+    /// Leaves on std's count only the panics of thread `id`.
+    #[cold]
+    fn switch_panics(&mut self, id: ThreadId) {
+        if self.unwinder == Some(id) {
+            return;
+        }
+        if let Some(other) = self.unwinder.take().and_then(|it| self.threads[it].as_mut()) {
+            other.hidden_panics = hide_panics();
+        }
+        if let Some(thread) = &mut self.threads[id] {
+            restore_panics(std::mem::take(&mut thread.hidden_panics));
+        }
     }
 
     /// The last request of a thread that will not run again.
@@ -114,22 +142,30 @@ impl Program for Closure {
     fn begin(&mut self, announces_ends: bool) -> Result<()> {
         self.silence = Some(panics::silence());
         self.world.announces_ends.set(announces_ends);
+        self.outer_panics = if std::thread::panicking() { hide_panics() } else { 0 };
         self.world.objects.borrow_mut().begin_execution();
         self.named.clear();
         let code = self.code.clone();
         let body = Box::new(move || code());
-        let main = Child { body, name: None, stack_bytes: None, waited: Duration::ZERO };
+        let main = Child { body, name: None, stack_bytes: None, time_reported: 0 };
         self.add_thread(0, main)
     }
 
     #[inline]
     fn resume(&mut self, id: ThreadId, answer: u64, next: &mut Request) {
+        if self.world.has_unwound.get() {
+            self.switch_panics(id);
+        }
         let thread = self.threads[id].as_mut().expect("the thread has been spawned");
         self.world.running.set(id);
         let stop = self.world.enter(
             #[inline(always)]
             || thread.coroutine.resume(answer),
         );
+        self.unwinder = std::thread::panicking().then_some(id);
+        if self.unwinder.is_some() {
+            self.world.has_unwound.set(true);
+        }
         if stop == Stop::Suspended {
             *next = self.world.request.get();
             thread.waits_on = Some(next.op);
@@ -141,7 +177,9 @@ impl Program for Closure {
 
     fn spawn(&mut self, parent: ThreadId, id: ThreadId) -> Result<()> {
         let child = self.world.threads.borrow_mut()[parent].child.take();
-        self.add_thread(id, child.expect("the parent has left a child"))
+        self.add_thread(id, child.expect("the parent has left a child"))?;
+        self.threads[parent].as_mut().expect("the parent has been spawned").last_child = id;
+        Ok(())
     }
 
     fn failure(&self, thread: ThreadId) -> Failure {
@@ -151,6 +189,10 @@ impl Program for Closure {
 
     fn end(&mut self, latest: &dyn Fn(Object) -> Option<u64>) {
         let has_stranded = self.unwind_threads(latest);
+        if self.unwinder.take().is_some() {
+            // It is stranded, so its panic would never end.
+            hide_panics();
+        }
         self.threads.clear();
         self.spawn_order.clear();
         self.world.has_unwound.set(false);
@@ -167,9 +209,12 @@ impl Program for Closure {
             // A stranded stack may point into it.
             std::mem::forget(data);
         } else if !data.is_empty() {
-            coroutine::drop_safely(data);
+            coroutine::drop_safely(Box::new(data));
         }
         self.silence = None;
+        if self.outer_panics > 0 {
+            restore_panics(self.outer_panics);
+        }
     }
 
     fn thread_name(&self, thread: ThreadId) -> Phrase {

@@ -7,13 +7,34 @@ use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::Site;
 use rustc_hash::FxHashMap;
 use std::panic::Location;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// A name is the serial number of an execution, and then this many bits for the object.
 const OBJECT_BITS: u32 = 24;
 const UNNAMED: u64 = 0;
+/// Marks the name of what a real thread has changed. The rest is the next block of serials then.
+const STRAY: u64 = 1 << 63;
 /// Workers take serial numbers in blocks, so that they seldom touch the shared counter.
 const SERIALS_IN_A_BLOCK: u64 = 256;
+
+static NEXT_BLOCK: AtomicU64 = AtomicU64::new(1);
+static RUNNING_CHECKS: AtomicUsize = AtomicUsize::new(0);
+
+/// While one lives, primitives remember being changed outside a check.
+pub(super) struct RunningCheck(());
+
+impl RunningCheck {
+    pub fn begin() -> Self {
+        RUNNING_CHECKS.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for RunningCheck {
+    fn drop(&mut self) {
+        RUNNING_CHECKS.fetch_sub(1, Relaxed);
+    }
+}
 
 /// What a story calls an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +75,20 @@ impl Identity {
         Self { name: AtomicU64::new(UNNAMED), kind, made_at: Location::caller() }
     }
 
+    /// Says that a real thread changes the primitive, or locks it.
+    #[inline]
+    pub fn note_use_outside(&self) {
+        if RUNNING_CHECKS.load(Relaxed) > 0 {
+            self.name.store(STRAY | NEXT_BLOCK.load(Relaxed), Relaxed);
+        }
+    }
+
+    /// Whether any check has used it.
+    pub fn has_been_checked(&self) -> bool {
+        let name = self.name.load(Relaxed);
+        name != UNNAMED && name & STRAY == 0
+    }
+
     /// Makes this a new object, with no history. For `get_mut`, whose writes nobody sees.
     pub fn renew(&mut self) {
         *self.name.get_mut() = UNNAMED;
@@ -74,16 +109,18 @@ pub(super) struct Description {
 #[derive(Default)]
 pub(super) struct Objects {
     serial: u64,
+    /// The block of serials that the first execution had.
+    first_block: Option<u64>,
     pub descriptions: Vec<Description>,
     carried_over: FxHashMap<u64, Object>,
 }
 
 impl Objects {
     pub fn begin_execution(&mut self) {
-        static NEXT_BLOCK: AtomicU64 = AtomicU64::new(1);
         self.serial += 1;
         if self.serial == 1 || self.serial.is_multiple_of(SERIALS_IN_A_BLOCK) {
             self.serial = NEXT_BLOCK.fetch_add(1, Relaxed) * SERIALS_IN_A_BLOCK;
+            self.first_block.get_or_insert(self.serial / SERIALS_IN_A_BLOCK);
         }
         self.descriptions.clear();
         self.carried_over.clear();
@@ -108,13 +145,21 @@ impl Objects {
         !is_carried_over && self.descriptions[..object].iter().all(|it| it.address != address)
     }
 
+    /// Whether a real thread has changed the primitive since this check began.
+    pub fn is_stray(&self, identity: &Identity) -> bool {
+        let name = identity.name.load(Relaxed);
+        name & STRAY != 0 && self.first_block.is_some_and(|first| name & !STRAY > first)
+    }
+
     /// For an identity that is not yet this execution's own.
     pub fn look_up(&mut self, identity: &Identity) -> Object {
         let next = self.descriptions.len();
         assert!(next < 1 << OBJECT_BITS, "one execution uses too many primitives");
         let own_name = self.serial << OBJECT_BITS | next as u64;
         // Several workers may meet a static at once, and only one may take it for its own.
-        let naming = identity.name.compare_exchange(UNNAMED, own_name, Relaxed, Relaxed);
+        let is_free = |name: u64| name == UNNAMED || name & STRAY != 0;
+        let naming =
+            identity.name.try_update(Relaxed, Relaxed, |it| is_free(it).then_some(own_name));
         let object = match naming {
             Ok(_) => next,
             Err(name) => *self.carried_over.entry(name).or_insert(next),

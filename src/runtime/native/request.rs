@@ -122,6 +122,10 @@ pub(crate) enum Op {
     Reach(Object, Pointee),
     /// The thread wants to know whether another has ended, and threads do not announce that yet.
     WatchEnds,
+    /// The thread has waited for this many nanoseconds of virtual time.
+    Pass(u64),
+    /// Answered with the sum of all that has been waited among the thread's causes.
+    TimePassed,
     /// The object is leaked unless a `Free` follows.
     Allocate(Object),
     Free(Object),

@@ -4,8 +4,8 @@
 //! exclude, and a scope must outlive its threads. They get them from a plain memory that has only
 //! the latest values. A thread whose destructors cannot end is stranded.
 
+use super::closure::Thread;
 use super::{Closure, Object, Op, Outcome, Program, Request, ThreadId, Variable, Waiting};
-use crate::runtime::unwinding;
 use rustc_hash::FxHashMap;
 
 /// The requests that one thread may make before the next has its turn.
@@ -51,7 +51,6 @@ impl Closure {
                     thread.coroutine.leak();
                 }
             }
-            unwinding::forget_panics();
         }
         has_stranded
     }
@@ -75,10 +74,14 @@ impl Closure {
     }
 
     fn answer(&mut self, thread: ThreadId, memory: &mut Memory) -> Option<u64> {
-        let Some(op) = self.threads[thread].as_ref()?.waits_on else { return Some(0) };
+        let &Thread { waits_on, last_child, .. } = self.threads[thread].as_ref()?;
+        let Some(op) = waits_on else { return Some(0) };
         let is_unwinding = self.world.threads.borrow()[thread].is_unwinding;
+        let has_spawned = self.world.threads.borrow()[thread].child.is_none();
         match op {
             Op::Finish => None,
+            // The child's first request has ended the execution. A scope must still hear of it.
+            Op::Spawn if has_spawned => Some(last_child as u64),
             // It starts to unwind in place of making its request.
             _ if !is_unwinding => Some(0),
             Op::Read(variable, read) => {

@@ -3,12 +3,12 @@
 use super::identity::Objects;
 use super::{Op, Pointee, Request, ThreadId};
 use crate::runtime::panics;
+use crate::runtime::unwinding::CAN_HIDE_PANICS;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::ptr;
 use std::rc::Rc;
-use std::time::Duration;
 
 thread_local! {
     static CURRENT: Cell<*const World> = const { Cell::new(ptr::null()) };
@@ -19,7 +19,7 @@ pub(super) struct Child {
     pub body: Box<dyn FnOnce()>,
     pub name: Option<String>,
     pub stack_bytes: Option<usize>,
-    pub waited: Duration,
+    pub time_reported: u64,
 }
 
 #[derive(Default)]
@@ -33,8 +33,8 @@ pub(super) struct ThreadState {
     pub has_panicked: bool,
     /// Its `JoinHandle` has been joined.
     pub is_claimed: bool,
-    /// The virtual time that it has waited since it last looked at the clock.
-    pub waited: Duration,
+    /// How much of the waiting before it has been added to the clock, in nanoseconds.
+    pub time_reported: u64,
     /// The memory behind each pointer that it has read from an atomic.
     pub pointees: Vec<Pointee>,
     pub data: Vec<Rc<dyn Any>>,
@@ -48,6 +48,8 @@ pub(super) struct World {
     pub next_site: Cell<Option<crate::runtime::Site>>,
     /// How often the running thread has hinted at a spin since its last request.
     pub hints: Cell<u32>,
+    /// How many requests have been made.
+    pub requests: Cell<u64>,
     /// Each thread stores a flag as it ends, for `is_finished`.
     pub announces_ends: Cell<bool>,
     /// The execution is over, and its threads are being unwound.
@@ -66,6 +68,7 @@ impl World {
             request: Cell::new(Request::silent(Op::Finish, Location::caller())),
             next_site: Cell::new(None),
             hints: Cell::new(0),
+            requests: Cell::new(0),
             announces_ends: Cell::new(false),
             is_ending: Cell::new(false),
             has_unwound: Cell::new(false),
@@ -94,10 +97,7 @@ impl World {
         code(&mut self.threads.borrow_mut()[self.running.get()])
     }
 
-    /// Whether the running thread is unwinding.
-    ///
-    /// std counts panics for each real thread, so its answer is true for every coroutine while
-    /// one of them is suspended in a destructor. Then the panic hook tells who has begun one.
+    /// Whether the running thread is unwinding. It remembers the answer, for the teardown.
     #[inline]
     pub fn is_unwinding(&self) -> bool {
         (std::thread::panicking() || self.has_unwound.get()) && self.look_for_unwinding()
@@ -107,14 +107,15 @@ impl World {
     fn look_for_unwinding(&self) -> bool {
         self.has_unwound.set(true);
         let mut threads = self.threads.borrow_mut();
-        let is_known = threads.iter().any(|thread| thread.is_unwinding);
+        // Where the panics of others cannot be hidden, std's answer may be about one of those.
+        let may_be_anothers = !CAN_HIDE_PANICS && threads.iter().any(|it| it.is_unwinding);
         let thread = &mut threads[self.running.get()];
         if !std::thread::panicking() {
             thread.is_unwinding = false;
         } else if let Some(message) = panics::under_way() {
             thread.message = Some(message);
             thread.is_unwinding = true;
-        } else if !is_known {
+        } else if !may_be_anothers {
             thread.is_unwinding = true;
         }
         thread.is_unwinding

@@ -6,6 +6,7 @@
 use crate::runtime::native::{Identity, Kind, Outcome, Read, Wording, calls};
 use crate::std::word::Rule;
 use rustc_hash::FxHashMap;
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release};
@@ -280,6 +281,17 @@ impl<T: ?Sized> Arc<T> {
     pub unsafe fn decrement_strong_count(pointer: *const T) {
         // SAFETY: the caller's promise is std's.
         drop(unsafe { Self::from_raw(pointer) });
+    }
+}
+
+impl Arc<dyn Any + Send + Sync> {
+    /// The same owner, if the value is a `T`.
+    pub fn downcast<T: Any + Send + Sync>(self) -> Result<Arc<T>, Self> {
+        let counts = self.counts.clone();
+        match self.into_real().downcast() {
+            Ok(real) => Ok(Arc { real, counts }),
+            Err(real) => Err(Self { real, counts }),
+        }
     }
 }
 

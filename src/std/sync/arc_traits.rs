@@ -1,11 +1,14 @@
 //! The traits that an `Arc` takes from its value, and its conversions.
 
 use super::{Arc, Weak};
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
+use std::error::Error;
+use std::ffi::{CStr, CString, OsStr, OsString};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
 impl<T: ?Sized> Deref for Arc<T> {
     type Target = T;
@@ -34,6 +37,26 @@ impl<T: Default> Default for Arc<T> {
     }
 }
 
+impl Default for Arc<str> {
+    #[track_caller]
+    fn default() -> Self {
+        "".into()
+    }
+}
+
+impl<T> Default for Arc<[T]> {
+    #[track_caller]
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl<T: ?Sized + Error> Error for Arc<T> {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        T::source(self)
+    }
+}
+
 macro_rules! conversions {
     ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
         impl<$($generics)*> From<$source> for Arc<$target> {
@@ -53,6 +76,13 @@ conversions! {
     [T, const N: usize] [T; N] => [T];
     [] &str => str;
     [] String => str;
+    [] Cow<'_, str> => str;
+    [] &Path => Path;
+    [] PathBuf => Path;
+    [] &OsStr => OsStr;
+    [] OsString => OsStr;
+    [] &CStr => CStr;
+    [] CString => CStr;
 }
 
 impl<T> FromIterator<T> for Arc<[T]> {

@@ -147,7 +147,7 @@ macro_rules! atomic {
             #[inline]
             #[track_caller]
             pub fn store(&self, value: $value, order: Ordering) {
-                if !calls::is_checking() {
+                if !calls::is_checking_change(&self.identity) {
                     return self.real.store(value, order);
                 }
                 assert!(!matches!(order, Acquire | AcqRel), "a store cannot be {order:?}");
@@ -166,7 +166,7 @@ macro_rules! atomic {
                 success: Ordering,
                 failure: Ordering,
             ) -> Result<$value, $value> {
-                if !calls::is_checking() {
+                if !calls::is_checking_change(&self.identity) {
                     return self.real.compare_exchange(current, new, success, failure);
                 }
                 assert!(failure == for_failure(failure), "a failure cannot be {failure:?}");
@@ -279,7 +279,7 @@ macro_rules! updates {
         #[inline]
         #[track_caller]
         pub fn $method(&self, operand: $operand, order: Ordering) -> $value {
-            if !calls::is_checking() {
+            if !calls::is_checking_change(&self.identity) {
                 return self.real.$method(operand, order);
             }
             let rule = |found: u64, [operand, _]: [u64; 2]| {
@@ -343,6 +343,12 @@ fn note_pointee<T>(word: u64) {
     let start = word - word % align_of::<T>() as u64;
     if start != 0 && size_of::<T>() >= size_of::<Identity>() {
         calls::note_pointee(Pointee { start, bytes: size_of::<T>() as u64 });
+    }
+}
+
+impl<T> fmt::Pointer for AtomicPtr<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Pointer::fmt(&self.load(Relaxed), f)
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) fn refuse_carried_over(identity: &Identity, data_bytes: usize) {
     if data_bytes > 0 && calls::is_carried_over(identity) {
         calls::refuse(
             "a static, or something made outside the check, holds data that would carry over \
-             from one execution to the next; make it inside the closure",
+             from one execution to the next; make it inside the closure, or fill a OnceLock before the check",
         );
     }
 }

@@ -55,7 +55,7 @@ impl<T: ?Sized> Mutex<T> {
     /// Waits for the mutex, and takes it.
     #[track_caller]
     pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             return self.wrap(self.real.lock());
         }
         let rule = |word, _| if word == LOCKED { Outcome::Block } else { Outcome::Write(LOCKED) };
@@ -67,7 +67,7 @@ impl<T: ?Sized> Mutex<T> {
     /// Takes the mutex if it is free.
     #[track_caller]
     pub fn try_lock(&self) -> TryLockResult<MutexGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             return map_try(self.real.try_lock(), |real| self.guard(real));
         }
         let rule = |word, _| if word == LOCKED { Outcome::Keep } else { Outcome::Write(LOCKED) };

@@ -4,7 +4,7 @@ use crate::base::unpoisoned;
 use crate::runtime::native::{Kind, Outcome, Read, calls};
 use crate::std::word::{WAITING, Word, keep_if};
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 const RUNNING: u64 = 1;
@@ -52,6 +52,11 @@ impl Once {
         Self { word: Word::new(Kind::Named(&"Once")), real: std::sync::Once::new() }
     }
 
+    /// One that was completed before any check stays so, as an atomic keeps its value.
+    fn is_checked(&self) -> bool {
+        calls::is_checking() && !self.real.is_completed()
+    }
+
     /// Runs `code` unless a call has completed, and waits for any call that is under way.
     #[track_caller]
     pub fn call_once<F: FnOnce()>(&self, code: F) {
@@ -64,7 +69,7 @@ impl Once {
     /// Like [`call_once`](Self::call_once), even after a call has panicked.
     #[track_caller]
     pub fn call_once_force<F: FnOnce(&OnceState)>(&self, code: F) {
-        if !calls::is_checking() {
+        if !self.is_checked() {
             return self
                 .real
                 .call_once_force(|it| code(&OnceState { is_poisoned: it.is_poisoned() }));
@@ -86,7 +91,7 @@ impl Once {
     /// Whether a call has completed.
     #[track_caller]
     pub fn is_completed(&self) -> bool {
-        if calls::is_checking() {
+        if self.is_checked() {
             self.word.load(Acquire) == COMPLETE
         } else {
             self.real.is_completed()
@@ -96,7 +101,7 @@ impl Once {
     /// Waits for a call to complete, and panics if one has panicked.
     #[track_caller]
     pub fn wait(&self) {
-        if !calls::is_checking() {
+        if !self.is_checked() {
             return self.real.wait();
         }
         let state = self.word.acquire(|state, _| keep_if(state >= COMPLETE), 0, WAITING);
@@ -106,18 +111,17 @@ impl Once {
     /// Waits for a call to complete.
     #[track_caller]
     pub fn wait_force(&self) {
-        if !calls::is_checking() {
+        if !self.is_checked() {
             return self.real.wait_force();
         }
         self.word.acquire(|state, _| keep_if(state == COMPLETE), 0, WAITING);
     }
 }
 
-/// As [`std::sync::OnceLock`]. A check refuses a static one.
+/// As [`std::sync::OnceLock`]. A check refuses a static one, unless it is full before.
 pub struct OnceLock<T> {
-    /// Orders the uses in a check, unless the lock is made full.
+    /// Orders the uses in a check, unless the lock was full before any.
     once: Once,
-    is_made_full: bool,
     real: std::sync::OnceLock<T>,
 }
 
@@ -125,12 +129,13 @@ impl<T> OnceLock<T> {
     /// An empty one.
     #[track_caller]
     pub const fn new() -> Self {
-        Self { once: Once::new(), is_made_full: false, real: std::sync::OnceLock::new() }
+        Self { once: Once::new(), real: std::sync::OnceLock::new() }
     }
 
     #[track_caller]
     fn is_checked(&self) -> bool {
-        let is_checked = calls::is_checking() && !self.is_made_full;
+        let was_full = || !self.once.word.0.has_been_checked() && self.real.get().is_some();
+        let is_checked = calls::is_checking() && !was_full();
         if is_checked {
             super::refuse_carried_over(&self.once.word.0, size_of_val(&self.real));
         }
@@ -200,7 +205,7 @@ impl<T> Default for OnceLock<T> {
 
 impl<T> From<T> for OnceLock<T> {
     fn from(value: T) -> Self {
-        Self { once: Once::new(), is_made_full: true, real: value.into() }
+        Self { once: Once::new(), real: value.into() }
     }
 }
 
@@ -224,7 +229,7 @@ impl<T: fmt::Debug> fmt::Debug for OnceLock<T> {
     }
 }
 
-/// As [`std::sync::LazyLock`]. A check refuses a static one.
+/// As [`std::sync::LazyLock`]. A check refuses a static one, unless it is full before.
 pub struct LazyLock<T, F = fn() -> T> {
     value: OnceLock<T>,
     make: std::sync::Mutex<Option<F>>,
@@ -246,6 +251,18 @@ impl<T, F: FnOnce() -> T> LazyLock<T, F> {
         })
     }
 
+    /// The value, which nobody else can reach.
+    #[track_caller]
+    pub fn force_mut(this: &mut Self) -> &mut T {
+        Self::force(this);
+        this.value.get_mut().expect("it has just been made")
+    }
+
+    /// The value if it has been made, which nobody else can reach.
+    pub fn get_mut(this: &mut Self) -> Option<&mut T> {
+        this.value.get_mut()
+    }
+
     /// The value, if it has been made.
     #[track_caller]
     pub fn get(this: &Self) -> Option<&T> {
@@ -259,6 +276,13 @@ impl<T, F: FnOnce() -> T> Deref for LazyLock<T, F> {
     #[track_caller]
     fn deref(&self) -> &T {
         Self::force(self)
+    }
+}
+
+impl<T, F: FnOnce() -> T> DerefMut for LazyLock<T, F> {
+    #[track_caller]
+    fn deref_mut(&mut self) -> &mut T {
+        Self::force_mut(self)
     }
 }
 

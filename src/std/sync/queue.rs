@@ -68,7 +68,11 @@ impl<T> Queue<T> {
     pub fn send(&self, value: T, may_wait: bool) -> Result<(), TrySendError<T>> {
         let is_awaited = may_wait && self.capacity == 0;
         let word = Word::new(Kind::Named(&"message"));
-        word.store(SENT, Release);
+        // Stored first, it spares runs in which the receiver waits for it. But a `try_send` that
+        // fails must write nothing, or a loop around it would be no spin loop.
+        if may_wait {
+            word.store(SENT, Release);
+        }
         let waiting: Rule = |word, [capacity, _]| match word {
             _ if !has_receiver(word) => Outcome::Keep,
             _ if length(word) < capacity.max(1) => Outcome::Write(word + MESSAGE),
@@ -89,6 +93,9 @@ impl<T> Queue<T> {
         }
         let message = Arc::new(Message { word, is_awaited, value: Mutex::new(Some(value)) });
         unpoisoned(self.messages.lock()).push_back(message.clone());
+        if !may_wait {
+            message.word.store(SENT, Release);
+        }
         if !is_awaited {
             return Ok(());
         }
@@ -151,7 +158,8 @@ impl<T> Queue<T> {
         message.word.acquire(|state, _| keep_if(state == SENT), 0, Wording::SILENT);
         let value = message.take();
         if message.is_awaited {
-            message.word.store(SETTLED, Relaxed);
+            // A rendezvous orders both ways.
+            message.word.store(SETTLED, Release);
         }
         value.ok_or(TryRecvError::Disconnected)
     }

@@ -65,7 +65,7 @@ impl<T: ?Sized> RwLock<T> {
     /// Waits until it may read.
     #[track_caller]
     pub fn read(&self) -> LockResult<RwLockReadGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.word.0) {
             return map_guard(self.real.read(), |real| self.reader(real, None));
         }
         let rule = |word, _| write_if(admits_reader(word), word + READER, Outcome::Block);
@@ -76,7 +76,7 @@ impl<T: ?Sized> RwLock<T> {
     /// Reads, unless a writer holds the lock or waits for it.
     #[track_caller]
     pub fn try_read(&self) -> TryLockResult<RwLockReadGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.word.0) {
             return map_try(self.real.try_read(), |real| self.reader(real, None));
         }
         let rule = |word, _| write_if(admits_reader(word), word + READER, Outcome::Keep);
@@ -87,7 +87,7 @@ impl<T: ?Sized> RwLock<T> {
     /// Waits until it may write.
     #[track_caller]
     pub fn write(&self) -> LockResult<RwLockWriteGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.word.0) {
             return map_guard(self.real.write(), |real| self.writer(real, None));
         }
         let arrive =
@@ -108,7 +108,7 @@ impl<T: ?Sized> RwLock<T> {
     /// Writes, unless the lock is held.
     #[track_caller]
     pub fn try_write(&self) -> TryLockResult<RwLockWriteGuard<'_, T>> {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.word.0) {
             return map_try(self.real.try_write(), |real| self.writer(real, None));
         }
         let rule = |word, _| write_if(is_free(word), word + WRITER, Outcome::Keep);

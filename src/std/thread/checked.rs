@@ -3,7 +3,7 @@
 use crate::runtime::native::{Kind, ThreadId, calls};
 use crate::std::word::Word;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -46,7 +46,14 @@ impl CheckedThread {
     }
 
     pub fn running() -> Self {
-        Self::new(calls::current_thread(), calls::current_thread_name())
+        let other =
+            calls::existing_thread_data::<OnceCell<Self>>().and_then(|it| it.get().cloned());
+        other.unwrap_or_else(|| Self::new(calls::current_thread(), calls::current_thread_name()))
+    }
+
+    /// Has [`running`](Self::running) give this thread, on the one that calls it.
+    pub fn impersonate(self) {
+        calls::thread_data::<OnceCell<Self>>().get_or_init(|| self);
     }
 
     pub fn with_own_token(self) -> Self {

@@ -126,7 +126,7 @@ impl Builder {
         assert!(scope.home == std::thread::current().id(), "this scope belongs to another check");
         // SAFETY: the thread is listed before anything can unwind, and `Joiner` joins all that are
         // listed before the scope ends. If one never ends, the scope's stack is leaked with it.
-        let joining = unsafe { self.spawn_checked(code) };
+        let joining = unsafe { self.spawn_checked(code, true) };
         if let Joining::Checked { thread, .. } = &joining {
             let child = Child { parent: calls::current_thread(), number: checked_number(thread) };
             unpoisoned(scope.unjoined.lock()).push(child);

@@ -1,10 +1,13 @@
 //! Starting a thread, and waiting for its result.
 
 use super::checked::{CheckedThread, end_flag};
+use super::local::drop_locals_apart;
 use super::{Handle, Result, Thread, drop_locals};
 use crate::base::unpoisoned;
 use crate::runtime::native::{Kind, ThreadId, Wording, calls};
 use crate::std::word::Word;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::{Arc, Mutex};
@@ -43,7 +46,7 @@ impl Builder {
     {
         if calls::is_checking() {
             // SAFETY: the code and its result borrow nothing.
-            return Ok(JoinHandle(unsafe { self.spawn_checked(code) }));
+            return Ok(JoinHandle(unsafe { self.spawn_checked(code, false) }));
         }
         let handle = self.real().spawn(code)?;
         Ok(JoinHandle(Joining::Real {
@@ -69,6 +72,7 @@ impl Builder {
     pub(in crate::std) unsafe fn spawn_checked<'a, T: 'a, H>(
         self,
         code: impl FnOnce() -> T + 'a,
+        is_scoped: bool,
     ) -> Joining<H, T> {
         let packet = Arc::new(Packet {
             owners_gone: Word::new(Kind::Named(&"JoinHandle")),
@@ -78,7 +82,12 @@ impl Builder {
         let body: Box<dyn FnOnce() + 'a> = Box::new(move || {
             own_packet.fill(code);
             drop(own_packet);
-            drop_locals();
+            if !is_scoped {
+                drop_locals();
+            } else if let Some(successor) = drop_locals_apart() {
+                let successors = calls::execution_data::<Successors>();
+                successors.0.borrow_mut().insert(calls::current_thread(), successor);
+            }
         });
         // SAFETY: only the lifetime changes, and the caller answers for that.
         let body = unsafe { mem::transmute::<Box<dyn FnOnce() + 'a>, Box<dyn FnOnce()>>(body) };
@@ -87,6 +96,10 @@ impl Builder {
         Joining::Checked { thread, claim: Claim(Some(packet)) }
     }
 }
+
+/// For a scoped thread, the one that drops its thread-locals.
+#[derive(Default)]
+struct Successors(RefCell<FxHashMap<ThreadId, ThreadId>>);
 
 /// What a checked thread shares with its handle.
 struct Packet<T> {
@@ -130,7 +143,12 @@ pub(in crate::std) struct Claim<T>(Option<Arc<Packet<T>>>);
 impl<T> Claim<T> {
     #[track_caller]
     pub(super) fn join(mut self, thread: &Thread) -> Result<T> {
-        calls::join(checked_number(thread), true);
+        let number = checked_number(thread);
+        calls::join(number, true);
+        let successors = calls::existing_execution_data::<Successors>();
+        if let Some(successor) = successors.and_then(|it| it.0.borrow().get(&number).copied()) {
+            calls::join(successor, true);
+        }
         let result = self.0.take().and_then(|packet| packet.take());
         result.unwrap_or_else(|| Err(Box::new("the thread never ran")))
     }

@@ -14,6 +14,7 @@ use crate::engines::c11::halt::{Halt, Step};
 use crate::engines::c11::search::Search;
 use crate::engines::c11::settings::Settings;
 use crate::engines::c11::standstill::Standstill;
+use crate::learn::trials::refuse_hidden_state;
 use crate::model::Model;
 use crate::runtime::{Id, ObjectKind};
 use std::sync::{Arc, Mutex};
@@ -53,6 +54,7 @@ struct Driver {
 
 impl Driver {
     fn run(self, heartbeat: &Arc<Heartbeat>) -> Result<()> {
+        refuse_hidden_state(&self.model, heartbeat, &self.budget)?;
         let mut judge = Judge::new(&self.model, &self.properties);
         let current = Current::default();
         let program = ModelProgram::new(

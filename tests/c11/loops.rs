@@ -1,0 +1,89 @@
+//! A loop that writes or polls is followed past its bound when nobody else can run.
+
+use crate::violation;
+use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use riffle::std::sync::atomic::{AtomicBool, AtomicUsize};
+use riffle::std::sync::{Mutex, mpsc};
+use riffle::std::time::{Duration, Instant};
+use riffle::std::{hint, thread};
+use riffle::{Checker, Findings, Verdict};
+
+/// In one order of the two threads the flag is never raised.
+fn lost_signal(round: fn(&AtomicUsize, Instant)) -> Findings {
+    let program = move || {
+        let [is_waiting, flag] = [false; 2].map(AtomicBool::new);
+        let tries = AtomicUsize::new(0);
+        thread::scope(|scope| {
+            scope.spawn(|| flag.store(is_waiting.load(SeqCst), SeqCst));
+            is_waiting.store(true, SeqCst);
+            let start = Instant::now();
+            while !flag.load(SeqCst) {
+                round(&tries, start);
+                hint::spin_loop();
+            }
+        });
+    };
+    Checker::new().timeouts(0).max_operations(2_000).run(program).unwrap()
+}
+
+#[test]
+fn a_waiter_that_counts_its_tries_for_ever_is_no_pass() {
+    let findings = lost_signal(|tries, _| _ = tries.fetch_add(1, Relaxed));
+    assert_eq!(findings.verdict(), Verdict::Incomplete);
+    assert!(findings.to_string().contains("a loop that never ends"), "{findings}");
+}
+
+#[test]
+fn a_waiter_that_spins_alone_comes_to_its_deadline() {
+    let findings = lost_signal(|_, start| assert!(start.elapsed() < Duration::from_secs(3600)));
+    assert_eq!(findings.counterexample().unwrap().violates(), Some("no-panic"));
+}
+
+#[test]
+fn a_wait_times_out_as_often_as_it_is_tried() {
+    violation("no-panic", || {
+        let (_sender, receiver) = mpsc::channel::<()>();
+        assert!((0..20).any(|_| receiver.recv_timeout(Duration::from_millis(1)).is_ok()));
+    });
+}
+
+fn drain(made: usize, wanted: usize) {
+    let queue = Mutex::new(Vec::new());
+    thread::scope(|scope| {
+        scope.spawn(|| queue.lock().unwrap().extend(0..made));
+        let mut taken = 0;
+        while taken < wanted {
+            taken += queue.lock().unwrap().pop().iter().count();
+        }
+    });
+}
+
+#[test]
+fn polling_a_locked_queue_is_a_livelock_only_if_it_stays_empty() {
+    riffle::check(|| drain(9, 9));
+    let trace = violation("no-livelock", || drain(9, 10));
+    assert!(trace.events().len() < 40, "{trace}");
+}
+
+#[test]
+fn a_loop_around_try_send_is_a_spin_loop() {
+    riffle::check(|| {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        sender.send(0).unwrap();
+        thread::spawn(move || assert_eq!(Vec::from_iter(receiver.iter().take(2)), [0, 1]));
+        while sender.try_send(1).is_err() {
+            thread::yield_now();
+        }
+    });
+}
+
+#[test]
+fn a_livelock_replays_whatever_came_before_the_loop() {
+    violation("no-livelock", || {
+        let [other, flag] = [false; 2].map(AtomicBool::new);
+        other.store(true, Relaxed);
+        while !flag.load(Acquire) {
+            hint::spin_loop();
+        }
+    });
+}

@@ -1,0 +1,138 @@
+//! Accesses and orders that are easy to overlook.
+
+use crate::violation;
+use riffle::Checker;
+use riffle::std::cell::UnsafeCell;
+use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use riffle::std::sync::atomic::{AtomicBool, AtomicUsize};
+use riffle::std::sync::{LazyLock, Mutex, mpsc};
+use riffle::std::time::{Duration, Instant};
+use riffle::std::{thread, thread_local};
+use std::cell::RefCell;
+
+#[derive(Default)]
+struct Shared(UnsafeCell<u8>);
+
+// SAFETY: the tests never follow the cell's pointer.
+unsafe impl Sync for Shared {}
+
+impl Shared {
+    fn read(&self) {
+        self.0.with(|_| ());
+    }
+
+    fn write(&self, meanwhile: impl FnOnce()) {
+        self.0.with_mut(|_| meanwhile());
+    }
+}
+
+#[test]
+fn a_write_lasts_to_the_end_of_its_closure() {
+    violation("no-data-race", || {
+        let data = Shared::default();
+        let is_ready = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| data.write(|| is_ready.store(true, Release)));
+            is_ready.load(Acquire).then(|| data.read());
+        });
+    });
+}
+
+#[test]
+fn dropping_a_cell_is_a_write() {
+    let trace = violation("no-data-race", || {
+        // This Arc stands for a home-made one whose count orders nothing.
+        let data = std::sync::Arc::new(Shared::default());
+        let is_done = std::sync::Arc::new(AtomicBool::new(false));
+        let theirs = (data.clone(), is_done.clone());
+        let reader = thread::spawn(move || {
+            let (data, is_done) = theirs;
+            data.read();
+            drop(data);
+            is_done.store(true, Relaxed);
+        });
+        if is_done.load(Relaxed) {
+            drop(data);
+        }
+        reader.join().unwrap();
+    });
+    assert!(trace.to_string().contains("main drops cell 1"), "{trace}");
+}
+
+#[test]
+fn a_real_thread_in_a_check_is_refused() {
+    let result = Checker::new().run(|| {
+        let count = AtomicUsize::new(0);
+        std::thread::scope(|scope| drop(scope.spawn(|| count.fetch_add(1, Relaxed))));
+        count.load(Relaxed);
+    });
+    assert!(result.unwrap_err().to_string().contains("used by a real thread"));
+}
+
+struct Farewell(mpsc::Sender<thread::ThreadId>);
+
+impl Drop for Farewell {
+    fn drop(&mut self) {
+        let _ = self.0.send(thread::current().id());
+    }
+}
+
+fn leave_a_local(joins: bool) {
+    thread_local!(static FAREWELL: RefCell<Option<Farewell>> = panic!("`set` does not run this"));
+    let (sender, receiver) = mpsc::channel();
+    let id = thread::scope(|scope| {
+        let child = scope.spawn(|| FAREWELL.set(Some(Farewell(sender))));
+        let id = child.thread().id();
+        joins.then(|| child.join().unwrap());
+        id
+    });
+    assert_eq!(receiver.try_recv(), Ok(id));
+}
+
+#[test]
+fn only_a_join_waits_for_a_scoped_threads_locals() {
+    riffle::check(|| leave_a_local(true));
+    violation("no-panic", || leave_a_local(false));
+}
+
+#[test]
+fn what_was_made_once_before_the_check_stays_made() {
+    static ANSWER: LazyLock<u8> = LazyLock::new(|| 42);
+    LazyLock::force(&ANSWER);
+    riffle::check(|| {
+        let lock = Mutex::new(());
+        thread::scope(|scope| {
+            scope.spawn(|| drop(lock.lock()));
+            drop(lock.lock());
+        });
+        assert_eq!(LazyLock::get(&ANSWER), Some(&42));
+    });
+}
+
+#[test]
+fn a_sleep_has_passed_for_whoever_hears_from_the_sleeper() {
+    const NAP: Duration = Duration::from_millis(50);
+    riffle::check(|| {
+        let start = Instant::now();
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || {
+            thread::sleep(NAP);
+            sender.send(()).unwrap();
+        });
+        receiver.recv().unwrap();
+        assert!(start.elapsed() >= NAP);
+    });
+}
+
+#[test]
+fn a_rendezvous_orders_both_ways() {
+    riffle::check(|| {
+        let data = Shared::default();
+        let (sender, receiver) = mpsc::sync_channel(0);
+        thread::scope(|scope| {
+            scope.spawn(|| sender.send(()).map(|()| data.read()));
+            data.write(|| ());
+            receiver.recv().unwrap();
+        });
+    });
+}
