@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Checks published crates with riffle: compat/published/run.py [NAME...]
+"""Checks published crates with riffle: compat/published/run.py [--loom] [NAME...]
 
 Cargo fetches each crate. A copy under target/published gets a manifest that names riffle in place
 of loom, or has its imports changed. A planted bug must be caught, and the rest must pass.
+With --loom the suites run on loom itself, to compare the times.
 """
 
 import json
@@ -19,6 +20,7 @@ ROOT = HERE.parent.parent
 WORK = ROOT / "target" / "published"
 FACADE = json.dumps(str(ROOT / "compat" / "loom"))
 LOOM = f'loom = {{ package = "riffle-loom", path = {FACADE}, features = ["futures"] }}'
+REAL_LOOM = 'loom = { version = "0.7", features = ["futures"] }'
 RIFFLE = f"riffle = {{ path = {json.dumps(str(ROOT))}, default-features = false }}"
 PROFILE = """
 [profile.dev]
@@ -29,11 +31,18 @@ lto = "off"
 opt-level = 0
 """
 VERSIONS = {
+    "bytes": "1.12.2",
     "concurrent-queue": "2.5.0",
     "crossbeam-utils": "0.8.23",
+    "diatomic-waker": "0.2.3",
+    "event-listener": "5.4.2",
+    "haphazard": "0.1.8",
+    "left-right": "0.11.8",
     "loom": "0.7.3",
+    "multishot": "0.3.2",
     "oneshot": "0.2.1",
     "parking": "2.2.1",
+    "st3": "0.4.1",
     "threadpool": "1.8.1",
 }
 
@@ -54,6 +63,8 @@ class Trial:
     # The crate's own test files, or else one of ours from this folder.
     tests: list[str] = field(default_factory=list)
     our_test: str | None = None
+    # Or else its unit tests whose names have this word.
+    unit_tests: str | None = None
     # Set by a build script, since RUSTFLAGS would rebuild riffle.
     cfgs: list[str] = field(default_factory=list)
     # Stands in for src/lib.rs, where only some modules are checked.
@@ -127,6 +138,32 @@ TRIALS = [
         cfgs=["loom", 'feature="std"', 'feature="loom"'],
         environment={"LOOM_MAX_PREEMPTIONS": "2"},
     ),
+    Trial("bytes", "bytes", [LOOM], unit_tests="fuzz::", cfgs=["loom", 'feature="std"']),
+    Trial(
+        "diatomic-waker",
+        "diatomic-waker",
+        [LOOM, 'waker-fn = "1"'],
+        unit_tests="tests::",
+        cfgs=["diatomic_waker_loom", 'feature="alloc"'],
+    ),
+    Trial(
+        "event-listener",
+        "event-listener",
+        [LOOM, 'parking = "2"', 'pin-project-lite = "0.2"', 'waker-fn = "1"'],
+        tests=["loom"],
+        cfgs=["loom", 'feature="std"', 'feature="loom"'],
+    ),
+    Trial("haphazard", "haphazard", [LOOM], tests=["loom"], cfgs=["loom", 'feature="std"']),
+    Trial(
+        "left-right",
+        "left-right",
+        [LOOM, 'crossbeam-utils = "0.8"', 'slab = "0.4"'],
+        edition="2018",
+        tests=["loom"],
+        cfgs=["loom"],
+    ),
+    Trial("multishot", "multishot", [LOOM], unit_tests="tests::", cfgs=["multishot_loom"]),
+    Trial("st3", "st3", [LOOM, 'crossbeam-utils = "0.8"'], tests=["loom"], cfgs=["st3_loom"]),
     Trial(
         "loom-tests",
         "loom",
@@ -165,6 +202,10 @@ def fetch() -> dict[str, Path]:
     return {it["name"]: Path(it["manifest_path"]).parent for it in json.loads(output)["packages"]}
 
 
+def test_files(trial: Trial) -> list[str]:
+    return ["ours"] if trial.our_test else trial.tests
+
+
 def prepare(trial: Trial, source: Path) -> None:
     paths = [*source.glob("src/**/*.rs"), *source.glob("tests/**/*.rs"), *source.glob("*.md")]
     files = {path.relative_to(source).as_posix(): path.read_text() for path in paths}
@@ -183,9 +224,9 @@ def prepare(trial: Trial, source: Path) -> None:
     files["Cargo.toml"] = "\n".join(
         [
             f'[package]\nname = "try-{trial.name}"\nedition = "{trial.edition}"\nautotests = false',
-            f'[lib]\nname = "{library}"\ntest = false\ndoctest = false',
+            f'[lib]\nname = "{library}"\ntest = {json.dumps(bool(trial.unit_tests))}\ndoctest = false',
             '[lints.rust]\nunexpected_cfgs = "allow"\ndeprecated = "allow"',
-            *(f'[[test]]\nname = "{name}"' for name in trial.tests or ["ours"]),
+            *(f'[[test]]\nname = "{name}"' for name in test_files(trial)),
             "[dependencies]",
             *trial.dependencies,
         ]
@@ -199,21 +240,30 @@ def run(trial: Trial) -> bool:
     environment = {"CARGO_TARGET_DIR": str(ROOT / "target"), **trial.environment, **os.environ}
     log = WORK / trial.name / "output.txt"
     command = ["cargo", "test", "--no-fail-fast", "--package", f"try-{trial.name}"]
-    command += ["--", "--exact", *(f"--skip={name}" for name in trial.skipped)]
+    command += ["--", trial.unit_tests or "--exact", *(f"--skip={name}" for name in trial.skipped)]
     with log.open("w") as output:
         subprocess.run(command, cwd=WORK, env=environment, stdout=output, stderr=output)
     text = log.read_text()
     passed = re.findall(r"^test \S+ .*\.\.\. ok$", text, re.MULTILINE)
     failed = set(re.findall(r"^test (\S+) .*\.\.\. FAILED$", text, re.MULTILINE))
-    has_ended = text.count("\ntest result: ") == len(trial.tests or ["ours"])
-    is_expected = has_ended and failed == trial.failures
+    has_ended = text.count("\ntest result: ") == max(len(test_files(trial)), 1)
+    seconds = sum(map(float, re.findall(r"^test result: .* finished in ([\d.]+)s$", text, re.MULTILINE)))
+    is_expected = has_ended and bool(passed or failed) and failed == trial.failures
     verdict = "as expected" if is_expected else f"UNEXPECTED, see {log}"
-    print(f"{trial.name}: {len(passed)} passed, failed {sorted(failed)}: {verdict}", flush=True)
+    print(f"{trial.name}: {len(passed)} passed in {seconds:.1f} s, failed {sorted(failed)}: {verdict}", flush=True)
     return is_expected
 
 
-def main(names: list[str]) -> int:
+def on_real_loom(trial: Trial) -> Trial:
+    dependencies = [REAL_LOOM if line == LOOM else line for line in trial.dependencies]
+    return replace(trial, dependencies=dependencies, failures=frozenset())
+
+
+def main(arguments: list[str]) -> int:
+    names = [argument for argument in arguments if argument != "--loom"]
     trials = {trial.name: trial for trial in TRIALS}
+    if "--loom" in arguments:
+        trials = {it.name: on_real_loom(it) for it in TRIALS if LOOM in it.dependencies}
     if unknown := set(names) - trials.keys():
         sys.exit(f"no trial named {', '.join(sorted(unknown))}; there are {', '.join(trials)}")
     sources = fetch()
@@ -221,7 +271,7 @@ def main(names: list[str]) -> int:
     write(WORK / "Cargo.toml", f'[workspace]\nresolver = "2"\nmembers = {members}\n{PROFILE}')
     if not (WORK / "Cargo.lock").exists():
         shutil.copy(ROOT / "Cargo.lock", WORK)
-    for trial in TRIALS:
+    for trial in trials.values():
         prepare(trial, sources[trial.crate])
     results = [run(trials[name]) for name in names or trials]
     return 0 if all(results) else 1

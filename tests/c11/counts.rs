@@ -48,6 +48,7 @@ fn assert_counts(jobs: usize, rows: &[(&'static str, usize, usize)]) {
     }
 }
 
+/// `benches/c11.rs` has larger ones.
 #[test]
 fn benchmarks_have_their_optimal_counts_on_any_number_of_cores() {
     let rows = [
@@ -65,25 +66,6 @@ fn benchmarks_have_their_optimal_counts_on_any_number_of_cores() {
     ];
     assert_counts(1, &rows);
     assert_counts(3, &rows);
-}
-
-#[test]
-#[ignore = "slow without --release"]
-fn larger_benchmarks_have_their_optimal_counts() {
-    let rows = [
-        ("mutex", 7, 5_040),
-        ("lastzero", 10, 3_328),
-        ("readers", 13, 8_192),
-        ("casrot", 9, 8_597),
-        ("casw", 5, 32_880),
-        ("ainc", 8, 40_320),
-        ("lastzero", 15, 147_456),
-        ("fib", 5, 525_630),
-    ];
-    for row in rows {
-        assert_counts(2, &[row]);
-        println!("{row:?}");
-    }
 }
 
 #[test]
