@@ -141,7 +141,7 @@ def starvation() -> None:
 
 
 def tables() -> None:
-    for players in (6, 7, 8):
+    for players in (6, 7):
         for variant in VARIANTS:
             table = f"quadra --players {players} --variant {variant}"
             run = measure(verify(f"{table} --engine explore --timeout {MINUTE}"), cores=2)
@@ -204,18 +204,18 @@ def large() -> None:
 
 
 def choice() -> None:
-    """What the choice of engine costs on a model that diagrams suit badly."""
-    arguments = "barber --customers 6 --seats 3 --no-reduce"
-    chosen, explicit = (measure(verify(arguments + engine), cores=2) for engine in ("", " --engine explore"))
-    ratio = f"{chosen.seconds / explicit.seconds:.2f} times the time"
-    row(f"`verify {arguments}`", summary(chosen), summary(explicit), ratio)
+    """What the choice of engine costs on models that diagrams suit badly."""
+    for arguments in ("barber --customers 6 --seats 3", "readers-writers --readers 3 --writers 2 --only no-deadlock"):
+        chosen, explicit = (measure(verify(arguments + engine), cores=2) for engine in ("", " --engine explore"))
+        ratio = f"{chosen.seconds / explicit.seconds:.2f} times the time"
+        row(f"`verify {arguments}`", summary(chosen), summary(explicit), ratio)
 
 
 def largest() -> None:
     for players in (24, 32, 64):
         arguments = f"quadra --players {players} --variant five --engine symbolic --only no-starvation"
-        run = measure(verify(f"{arguments} --timeout {5 * MINUTE}"))
-        row(f"`verify {arguments}`, five minutes", summary(run), "", "")
+        run = measure(verify(f"{arguments} --timeout {3 * MINUTE}"))
+        row(f"`verify {arguments}`, three minutes", summary(run), "", "")
 
 
 def one_move() -> None:

@@ -76,6 +76,7 @@ pub use learn::options::Progress;
 pub use model::{Flags, Model, Process, Recipe, System};
 pub use model::{add_note, choose, ensure, progress, retry, sleep};
 pub use results::{Check, Event, Fairness, Findings, Run, Trace, Verdict};
+pub use runtime::native::quarantine::Quarantine;
 pub use runtime::{Data, Step};
 pub use verify::verify;
 

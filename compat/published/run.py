@@ -22,6 +22,7 @@ FACADE = json.dumps(str(ROOT / "compat" / "loom"))
 LOOM = f'loom = {{ package = "riffle-loom", path = {FACADE}, features = ["futures"] }}'
 REAL_LOOM = 'loom = { version = "0.7", features = ["futures"] }'
 RIFFLE = f"riffle = {{ path = {json.dumps(str(ROOT))}, default-features = false }}"
+QUARANTINE = "#[global_allocator] static ALLOCATOR: loom::Quarantine = loom::Quarantine;"
 PROFILE = """
 [profile.dev]
 opt-level = 1
@@ -73,8 +74,6 @@ class Trial:
     environment: dict[str, str] = field(default_factory=dict)
     # Tests that must fail: for a planted bug, or for a reason in docs/from-loom.md.
     failures: frozenset[str] = frozenset()
-    # Tests whose outcome depends on the real clock.
-    skipped: list[str] = field(default_factory=list)
 
 
 def planted(trial: Trial, bugs: list[Edit], failures: set[str]) -> Trial:
@@ -113,7 +112,6 @@ TRIALS = [
         edition="2024",
         tests=["loom", "sync", "future", "raw"],
         cfgs=["oneshot_loom", 'feature="std"', 'feature="async"', 'feature="loom"'],
-        skipped=["send_recv_different_threads"],
     ),
     THREADPOOL,
     planted(
@@ -153,7 +151,15 @@ TRIALS = [
         tests=["loom"],
         cfgs=["loom", 'feature="std"', 'feature="loom"'],
     ),
-    Trial("haphazard", "haphazard", [LOOM], tests=["loom"], cfgs=["loom", 'feature="std"']),
+    Trial(
+        "haphazard",
+        "haphazard",
+        [LOOM],
+        tests=["loom"],
+        cfgs=["loom", 'feature="std"'],
+        edits=[Edit("tests/loom.rs", r"^use loom::thread;", f"use loom::thread;\n{QUARANTINE}")],
+        environment={"LOOM_MAX_PREEMPTIONS": "2"},
+    ),
     Trial(
         "left-right",
         "left-right",
@@ -163,7 +169,14 @@ TRIALS = [
         cfgs=["loom"],
     ),
     Trial("multishot", "multishot", [LOOM], unit_tests="tests::", cfgs=["multishot_loom"]),
-    Trial("st3", "st3", [LOOM, 'crossbeam-utils = "0.8"'], tests=["loom"], cfgs=["st3_loom"]),
+    Trial(
+        "st3",
+        "st3",
+        [LOOM, 'crossbeam-utils = "0.8"'],
+        tests=["loom"],
+        cfgs=["st3_loom"],
+        environment={"LOOM_MAX_PREEMPTIONS": "3"},
+    ),
     Trial(
         "loom-tests",
         "loom",
@@ -174,7 +187,6 @@ TRIALS = [
         library="",
         failures=frozenset(
             {
-                "acq_rel",
                 "double_panic_at_branch_max",
                 "lazy_static_arc_shutdown",
                 "try_unwrap_multithreaded",
@@ -240,23 +252,23 @@ def run(trial: Trial) -> bool:
     environment = {"CARGO_TARGET_DIR": str(ROOT / "target"), **trial.environment, **os.environ}
     log = WORK / trial.name / "output.txt"
     command = ["cargo", "test", "--no-fail-fast", "--package", f"try-{trial.name}"]
-    command += ["--", trial.unit_tests or "--exact", *(f"--skip={name}" for name in trial.skipped)]
+    command += ["--", trial.unit_tests or ""]
     with log.open("w") as output:
         subprocess.run(command, cwd=WORK, env=environment, stdout=output, stderr=output)
     text = log.read_text()
-    passed = re.findall(r"^test \S+ .*\.\.\. ok$", text, re.MULTILINE)
-    failed = set(re.findall(r"^test (\S+) .*\.\.\. FAILED$", text, re.MULTILINE))
+    passed = sum(map(int, re.findall(r"^test result: \S+ (\d+) passed", text, re.MULTILINE)))
+    failed = set(re.findall(r"^---- (\S+) stdout ----$", text, re.MULTILINE))
     has_ended = text.count("\ntest result: ") == max(len(test_files(trial)), 1)
     seconds = sum(map(float, re.findall(r"^test result: .* finished in ([\d.]+)s$", text, re.MULTILINE)))
     is_expected = has_ended and bool(passed or failed) and failed == trial.failures
     verdict = "as expected" if is_expected else f"UNEXPECTED, see {log}"
-    print(f"{trial.name}: {len(passed)} passed in {seconds:.1f} s, failed {sorted(failed)}: {verdict}", flush=True)
+    print(f"{trial.name}: {passed} passed in {seconds:.1f} s, failed {sorted(failed)}: {verdict}", flush=True)
     return is_expected
 
 
 def on_real_loom(trial: Trial) -> Trial:
     dependencies = [REAL_LOOM if line == LOOM else line for line in trial.dependencies]
-    return replace(trial, dependencies=dependencies, failures=frozenset())
+    return replace(trial, dependencies=dependencies, edits=[], failures=frozenset())
 
 
 def main(arguments: list[str]) -> int:

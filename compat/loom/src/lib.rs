@@ -14,6 +14,7 @@ pub mod sync;
 pub mod thread;
 
 pub use model::model;
+pub use riffle::Quarantine;
 pub use riffle::std::thread_local;
 
 /// Hints to the processor and the compiler.

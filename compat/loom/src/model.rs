@@ -72,6 +72,7 @@ impl Builder {
         let branches = self.max_branches.max(DEFAULT_MAX_BRANCHES);
         // loom runs one execution at a time, and tests that keep counts in statics rely on it.
         let mut checker = Checker::new()
+            .for_looms_tests()
             .jobs(variable("RIFFLE_JOBS").unwrap_or(1))
             .max_operations(branches.saturating_mul(OPERATIONS_IN_A_BRANCH));
         if let Some(most) = variable("RIFFLE_SPURIOUS") {

@@ -68,3 +68,28 @@ fn a_search_that_is_cut_short_fails() {
         count.fetch_add(1, Relaxed);
     });
 }
+
+#[test]
+#[should_panic(expected = "stale")]
+fn a_small_test_is_searched_beyond_its_bound() {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = Some(0);
+    builder.check(|| {
+        let words = Rc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
+        let theirs = words.clone();
+        thread::spawn(move || theirs.iter().for_each(|word| word.store(1, Relaxed)));
+        assert!(words[1].load(Relaxed) <= words[0].load(Relaxed));
+    });
+}
+
+#[test]
+fn a_hinted_loop_that_gives_up_is_no_livelock() {
+    loom::model(|| {
+        let flag = AtomicUsize::new(0);
+        let is_raised = |_| {
+            thread::yield_now();
+            flag.load(Relaxed) == 1
+        };
+        assert!(!(0..500).any(is_raised));
+    });
+}

@@ -99,6 +99,15 @@ impl Checker {
         self
     }
 
+    /// For `riffle-loom`. It may change in any release.
+    #[doc(hidden)]
+    pub fn for_looms_tests(mut self) -> Self {
+        self.settings.trusts_hints = true;
+        // loom's bound counts neither stale reads nor who goes first, so it can reach further.
+        self.settings.runs_beyond_the_bound = 5_000;
+        self
+    }
+
     /// Whether a spawned thread may panic without being joined. By default that is a failure.
     pub fn allow_thread_panics(mut self, allows: bool) -> Self {
         self.settings.allows_thread_panics = allows;

@@ -77,8 +77,8 @@ pub(super) struct Execution<'a> {
     pub threads: Vec<Live>,
     pub plain: PlainMemory,
     pub pauses: Vec<Pause>,
-    /// It follows a script, which has left out the rounds that showed a loop to be endless.
-    pub trusts_spins: bool,
+    /// A script leaves out the rounds that showed a loop to be endless.
+    pub follows_script: bool,
     pub seq_cst: SeqCstCheck,
     pub lessons: Lessons,
     pub probed_loops: ProbedLoops,
@@ -99,7 +99,7 @@ impl<'a> Execution<'a> {
             threads: Vec::new(),
             plain: PlainMemory::default(),
             pauses: Vec::new(),
-            trusts_spins: false,
+            follows_script: false,
             seq_cst: SeqCstCheck::default(),
             lessons: Lessons::default(),
             probed_loops: ProbedLoops::default(),
@@ -253,8 +253,11 @@ impl<'a> Execution<'a> {
         if !self.refresh(stamp) {
             return Err(self.does_not_repeat(stamp).into());
         }
+        let thread = self.graph.events[stamp].thread;
+        if matches!(self.graph.events[stamp].kind, Kind::Overrun) {
+            self.catch_up_with_overrun(thread);
+        }
         let event = &self.graph.events[stamp];
-        let thread = event.thread;
         let live = &mut self.threads[thread];
         live.done += 1;
         if let Some(log) = &mut self.log {
@@ -449,7 +452,7 @@ impl<'a> Execution<'a> {
 
 pub(super) const DOES_NOT_REPEAT: &str = "The code does not repeat itself: look for a static, a \
     clock, a random number, the order of a HashMap, a pointer that is compared after its memory is \
-    freed, or std's own Arc, locks or thread-locals";
+    freed (see riffle::Quarantine), or std's own Arc, locks or thread-locals";
 
 #[inline]
 fn is_performed(threads: &[Live], event: &Event) -> bool {

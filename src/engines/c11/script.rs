@@ -74,7 +74,7 @@ impl Execution<'_> {
     /// Runs the program as the decisions say. It is an error if they do not fit the program, or if
     /// RC11 forbids them.
     pub fn follow(&mut self, decisions: &[Decision]) -> Step {
-        self.trusts_spins = true;
+        self.follows_script = true;
         self.replay()?;
         for (index, &decision) in decisions.iter().enumerate() {
             if !self.decide(decision)? {

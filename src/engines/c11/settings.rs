@@ -22,6 +22,11 @@ pub(crate) struct Settings {
     pub max_operations: usize,
     /// How many rounds of a spin loop are searched, if the default is not wanted.
     pub spin_rounds: Option<usize>,
+    /// A hinted loop gets only a short probe, until no other thread can run. Some of loom's tests
+    /// spin for a millisecond of real time, which a long probe would use up.
+    pub trusts_hints: bool,
+    /// After a pass within `max_reorderings`, that bound is raised for up to this many more runs.
+    pub runs_beyond_the_bound: u64,
     pub allows_thread_panics: bool,
     pub sampling: Option<Sampling>,
 }
@@ -43,6 +48,8 @@ impl Default for Settings {
             max_executions: None,
             max_operations: 20_000,
             spin_rounds: None,
+            trusts_hints: false,
+            runs_beyond_the_bound: 0,
             allows_thread_panics: false,
             sampling: None,
         }

@@ -21,7 +21,7 @@ const LONGEST_ROUND: usize = 64;
 /// After three equal rounds, no acquire or fence in the loop can forbid a fourth.
 const ROUNDS_TO_SUSPECT: usize = 3;
 /// The length of a probe, the first time that a loop is met.
-const LONG_PROBE_ROUNDS: usize = 10_000;
+pub(super) const LONG_PROBE_ROUNDS: usize = 10_000;
 /// The length of a probe of a loop that has passed a long one.
 pub(super) const SHORT_PROBE_ROUNDS: usize = 128;
 /// A thread is examined for a loop that writes each time that it has this many more events.
@@ -85,8 +85,7 @@ impl Execution<'_> {
     /// The thread's event that lies `distance` before its next one.
     #[inline]
     fn back(&self, thread: ThreadId, distance: usize) -> &Event {
-        let events = &self.graph.threads[thread].events;
-        &self.graph.events[events[events.len() - distance]]
+        &self.graph.events[self.graph.threads[thread].events[self.threads[thread].done - distance]]
     }
 
     /// Whether the thread's last `length` events repeat with this period, and its request too.
@@ -130,7 +129,8 @@ impl Execution<'_> {
     fn stop_reading_spin(&mut self, thread: ThreadId, period: usize, fresh: Stamp) -> bool {
         let start = self.threads[thread].done - ROUNDS_TO_SUSPECT * period;
         let key = (thread, start, self.threads[thread].request.site);
-        let is_known = self.probed_loops.contains(&key);
+        let has_hint = (1..=period).any(|distance| self.back(thread, distance).precedes_hint);
+        let is_known = has_hint && self.settings.trusts_hints || self.probed_loops.contains(&key);
         if !self.probe(
             thread,
             period,
@@ -140,7 +140,6 @@ impl Execution<'_> {
         }
         self.probed_loops.insert(key);
         // Without a hint, the first round may be a read before the loop, through the same function.
-        let has_hint = (1..=period).any(|distance| self.back(thread, distance).precedes_hint);
         let kept_rounds = self.settings.spin_rounds.unwrap_or(if has_hint { 1 } else { 2 });
         for _ in kept_rounds..ROUNDS_TO_SUSPECT {
             let length = self.graph.len() - period;
@@ -154,6 +153,23 @@ impl Execution<'_> {
         self.coverage.has_reading_spins = true;
         self.mark_spinning(thread, period);
         true
+    }
+
+    /// Has a thread that is stopped in a reading loop spin on, and forgets the rounds, so that their
+    /// number need not be the same each time. True if it leaves the loop.
+    pub fn spin_through(&mut self, thread: ThreadId, rounds: usize) -> bool {
+        let period = self.back(thread, 1).spin_period.into();
+        let only_reads = (1..=period).all(|distance| is_idle(self.back(thread, distance)));
+        only_reads && (0..rounds).any(|_| !self.probe(thread, period, 1))
+    }
+
+    /// In a replay, a reading loop that was overrun has yet to be left. It has had no probe, and
+    /// if it goes by real time it may now take more rounds.
+    #[cold]
+    pub fn catch_up_with_overrun(&mut self, thread: ThreadId) {
+        if self.threads[thread].ahead.is_empty() {
+            self.spin_through(thread, 100 * LONG_PROBE_ROUNDS);
+        }
     }
 
     pub fn mark_spinning(&mut self, thread: ThreadId, period: usize) {

@@ -7,6 +7,7 @@
 use super::event::{Event, Kind, Location, NOWHERE, Position, Stamp};
 use super::execution::Execution;
 use super::halt::{Step, Violation};
+use super::spin::LONG_PROBE_ROUNDS;
 use super::steps::Status;
 use crate::runtime::native::{Op, ThreadId, Waiting};
 
@@ -40,6 +41,11 @@ impl Execution<'_> {
         self.check_panics()?;
         if self.may_get_out() {
             return self.overrun();
+        }
+        if let Some(thread) = self.trusted_spinner_that_gives_up() {
+            self.release(thread, Kind::Overrun)?;
+            self.retry_all_but(None)?;
+            return Ok(Standstill::Broken);
         }
         let spins = self.graph.thread_ids().any(|thread| self.status(thread) == Status::Spinning);
         Err(if spins { Violation::Livelock } else { Violation::Deadlock }.into())
@@ -113,7 +119,7 @@ impl Execution<'_> {
             graph.len() > enough
                 && self.first_fruitless_overrun().is_some_and(|it| graph.len() - it > enough)
         };
-        changes_memory || !(self.trusts_spins || is_endless())
+        changes_memory || !(self.follows_script || is_endless())
     }
 
     /// The first overrun after which threads have only gone round the loops that they are in now.
@@ -131,9 +137,19 @@ impl Execution<'_> {
         (start..events.len()).find(begins_overrun)
     }
 
+    /// Makes up for the long probes that a trusted hint has spared.
+    fn trusted_spinner_that_gives_up(&mut self) -> Option<ThreadId> {
+        let is_due = self.settings.trusts_hints && !self.follows_script;
+        (0..self.graph.threads.len()).find(|&thread| {
+            is_due
+                && self.status(thread) == Status::Spinning
+                && self.spin_through(thread, LONG_PROBE_ROUNDS)
+        })
+    }
+
     fn overrun(&mut self) -> Step<Standstill> {
         for thread in 0..self.graph.threads.len() {
-            if self.status(thread) == Status::Spinning {
+            if self.last_round(thread).iter().any(|&it| self.graph.events[it].is_write()) {
                 self.release(thread, Kind::Overrun)?;
             }
         }

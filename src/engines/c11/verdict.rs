@@ -12,20 +12,23 @@ use crate::base::limits::Budget;
 use crate::base::phrase::{Phrase, phrase, plural};
 use crate::base::{Error, ErrorKind, Result};
 use crate::results::{Check, Ending, Findings, Script, Trace, Unstored, Verdict};
-use crate::runtime::native::Deviation;
+use crate::runtime::native::{Deviation, quarantine};
 
 pub(crate) const ENGINE: &str = "c11";
 
 /// A shorter failure is sought among the executions with up to this many reorderings.
 const SHORTENING_REORDERINGS: u32 = 2;
 const SHORTENING_RUNS: u64 = 500;
+/// One more reordering usually takes at least this many times the runs.
+const GROWTH_WITH_A_REORDERING: u64 = 8;
 
 /// Checks a program. A search that is cut short gives findings too, which are incomplete.
 pub(crate) fn verify(maker: Maker, subject: &Subject, settings: &Settings) -> Result<Findings> {
     let budget = Budget::new(&settings.limits);
+    let settings = &mut settings.clone();
     let Searched { coverage, stop } = match settings.sampling {
         Some(sampling) => sample(maker, settings, sampling, &budget),
-        None => search(maker, settings, &budget),
+        None => search_and_deepen(maker, settings, &budget),
     };
     let mut checks = passing_checks(subject, settings, &coverage);
     match stop {
@@ -54,6 +57,28 @@ pub(crate) fn verify(maker: Maker, subject: &Subject, settings: &Settings) -> Re
         }
     }
     Ok(Findings { checks, ..Findings::default() })
+}
+
+/// Raises the bound on reorderings in `settings` for as long as the spare runs cover it.
+fn search_and_deepen(maker: Maker, settings: &mut Settings, budget: &Budget) -> Searched {
+    let mut searched = search(maker, settings, budget);
+    let mut runs_left = settings.runs_beyond_the_bound;
+    while searched.stop.is_none()
+        && searched.coverage.has_skipped_reorderings
+        && runs_left >= GROWTH_WITH_A_REORDERING * searched.coverage.runs
+    {
+        let max_reorderings = settings.max_reorderings.map(|most| most + 1);
+        let further =
+            Settings { max_reorderings, max_executions: Some(runs_left), ..settings.clone() };
+        let deeper = search(maker, &further, budget);
+        if matches!(&deeper.stop, Some(Stop::Error(error)) if error.kind() == ErrorKind::Stopped) {
+            break;
+        }
+        runs_left = runs_left.saturating_sub(deeper.coverage.runs);
+        settings.max_reorderings = max_reorderings;
+        searched = deeper;
+    }
+    searched
 }
 
 /// Runs a trace of this engine again, and gives the violation that it shows.
@@ -165,6 +190,9 @@ fn passing_checks(subject: &Subject, settings: &Settings, coverage: &Coverage) -
     let check = |property: &&str| {
         let mut check = Check::new(property, verdict, ENGINE, &scope);
         check.executions = Some(coverage.executions);
+        if quarantine::is_in_use() {
+            check.assume(phrase!("no address is given out again after it is freed"));
+        }
         if coverage.has_reading_spins {
             check.assume(phrase!(
                 "a loop that reads the same values {rounds} times is a spin loop, whose failed \

@@ -211,6 +211,7 @@ impl Program for Closure {
         } else if !data.is_empty() {
             coroutine::drop_safely(Box::new(data));
         }
+        super::quarantine::release();
         self.silence = None;
         if self.outer_panics > 0 {
             restore_panics(self.outer_panics);

@@ -7,6 +7,7 @@
 pub(crate) mod calls;
 mod closure;
 mod identity;
+pub(crate) mod quarantine;
 mod request;
 mod teardown;
 mod world;

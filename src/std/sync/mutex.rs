@@ -33,7 +33,7 @@ pub struct Mutex<T: ?Sized> {
 }
 
 /// As [`std::sync::MutexGuard`].
-#[must_use = "if unused the Mutex will immediately unlock"]
+// The guards are not `must_use`: loom's are not, and its tests deny warnings.
 pub struct MutexGuard<'a, T: ?Sized> {
     pub(super) mutex: &'a Mutex<T>,
     /// `None` only while it is handed over or dropped.

@@ -37,7 +37,6 @@ pub struct RwLock<T: ?Sized> {
 }
 
 /// As [`std::sync::RwLockReadGuard`].
-#[must_use = "if unused the RwLock will immediately unlock"]
 pub struct RwLockReadGuard<'a, T: ?Sized> {
     word: &'a Word,
     real: Option<std::sync::RwLockReadGuard<'a, T>>,
@@ -45,7 +44,6 @@ pub struct RwLockReadGuard<'a, T: ?Sized> {
 }
 
 /// As [`std::sync::RwLockWriteGuard`].
-#[must_use = "if unused the RwLock will immediately unlock"]
 pub struct RwLockWriteGuard<'a, T: ?Sized> {
     lock: &'a RwLock<T>,
     real: Option<std::sync::RwLockWriteGuard<'a, T>>,
