@@ -4,6 +4,7 @@
 Needs Linux, spin, gcc and cargo. Name sections to run only those.
 """
 
+import functools
 import json
 import os
 import re
@@ -76,12 +77,13 @@ def first_check(run: Measured, verdict: str | None = "holds") -> dict[str, int]:
     return document["checks"][0]
 
 
+@functools.cache
 def pan(model: str, spin_flags: str, gcc_flags: str, pan_flags: str) -> Measured:
     """Times the search alone, not SPIN's two compilations."""
     shutil.copy(PEERS / "promela" / model, ".")
     subprocess.run(["spin", *spin_flags.split(), "-a", model], check=True, stdout=subprocess.DEVNULL)
     subprocess.run(["gcc", "-O2", "-w", *gcc_flags.split(), "-o", "pan", "pan.c"], check=True)
-    run = best_of(3, ["./pan", "-n", *pan_flags.split()])
+    run = best_of(2, ["./pan", "-n", *pan_flags.split()])
     if run.number(r"errors: (\d+)") != 0 or "too small" in run.output:
         sys.exit(f"SPIN did not prove {model}:\n{run.output}")
     return run
@@ -102,8 +104,8 @@ def philosophers() -> None:
     # These take turns, since the machine's speed drifts.
     turns = [(ours(14, 1), ours(14, 2)) for _ in range(9)]
     one, two = (fastest(runs) for runs in zip(*turns))
-    large = fastest(ours(16, 1) for _ in range(3))
-    stateright = best_of(3, peer("sr_phil", "bfs 14"))
+    large = fastest(ours(16, 1) for _ in range(2))
+    stateright = best_of(2, peer("sr_phil", "bfs 14"))
     spin = pan("phil.pml", "-DN=14", "-DSAFETY -DNOREDUCE -DBFS", "-w24")
     states, transitions = first_check(one)["states"], first_check(one)["transitions"]
     counts = (stateright.number(r"states=(\d+)"), stateright.number(r"edges=(\d+)"))
@@ -141,17 +143,11 @@ def starvation() -> None:
 
 
 def tables() -> None:
-    for players in (6, 7):
-        for variant in VARIANTS:
-            table = f"quadra --players {players} --variant {variant}"
-            run = measure(verify(f"{table} --engine explore --timeout {MINUTE}"), cores=2)
-            verdict, states = json.loads(run.output)["verdict"], first_check(run, None)["states"]
-            row(
-                f"quadra, {players} players, hand of {variant}, any deal, two cores",
-                f"{verdict}, {run.seconds:.1f} s, {states:,} states, {run.peak_bytes >> 20:,} MiB",
-                "",
-                "",
-            )
+    """The explorer alone, at the largest table that takes it only seconds."""
+    for variant in VARIANTS:
+        run = measure(verify(f"quadra --players 6 --variant {variant} --engine explore"), cores=2)
+        first_check(run)
+        row(f"quadra, 6 players, hand of {variant}, any deal, two cores", summary(run), "", "")
 
 
 def summary(run: Measured) -> str:
@@ -214,8 +210,8 @@ def choice() -> None:
 def largest() -> None:
     for players in (24, 32, 64):
         arguments = f"quadra --players {players} --variant five --engine symbolic --only no-starvation"
-        run = measure(verify(f"{arguments} --timeout {3 * MINUTE}"))
-        row(f"`verify {arguments}`, three minutes", summary(run), "", "")
+        run = measure(verify(f"{arguments} --timeout {2 * MINUTE}"))
+        row(f"`verify {arguments}`, two minutes", summary(run), "", "")
 
 
 def one_move() -> None:

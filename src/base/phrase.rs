@@ -16,6 +16,8 @@ pub(crate) enum Phrase {
     Plural { singular: &'static str, plural: &'static str, is_one: bool, arguments: Vec<Argument> },
     /// A name that stories show, with the one that trace files know it by.
     Renamed { shown: Box<Phrase>, stored: Box<Phrase> },
+    /// An index or a count, shown as it is. Unlike its text, it needs no allocation.
+    Integer(u64),
     /// Decimal digits, shown in groups of three.
     Number(String),
     /// Parts with the same separator between them in every language.
@@ -160,6 +162,7 @@ impl Phrase {
     pub fn said_in(&self, catalogue: &dyn Catalogue) -> String {
         match self {
             Self::Verbatim(text) => text.clone(),
+            Self::Integer(number) => number.to_string(),
             Self::Template { english, arguments } => {
                 fill(catalogue.template(english), arguments, catalogue)
             }
@@ -230,7 +233,13 @@ macro_rules! verbatim_from {
     )*};
 }
 
-verbatim_from!(&str, &String, u8, u32, u64, usize);
+verbatim_from!(&str, &String, u8, u32, u64);
+
+impl From<usize> for Phrase {
+    fn from(number: usize) -> Self {
+        Self::Integer(number as u64)
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -111,11 +111,13 @@ struct Entry {
     /// It is parked, and the event is that it wakes by itself, with this choice.
     alarm: Option<u8>,
     slowness: u32,
+    /// The mutex that it will take. Nothing else can block it once it is planned.
+    mutex: Option<u32>,
 }
 
 impl Entry {
     fn blocked(slowness: u32) -> Self {
-        Self { due: NEVER, alarm: None, slowness }
+        Self { due: NEVER, alarm: None, slowness, mutex: None }
     }
 }
 
@@ -166,12 +168,17 @@ impl Agenda {
     #[inline(always)]
     fn plan(&mut self, machine: &Machine, process: Id) {
         self.entries[process].alarm = None;
+        self.entries[process].mutex = None;
         self.entries[process].due = match machine.processes[process].next {
             Next::Op(Op::Wake { deadline_nanos, .. }, _) if machine.is_parked(process) => {
                 return self.plan_alarm(process, deadline_nanos);
             }
             Next::Op(Op::Sleep { nanos }, _) => {
                 self.after_delay(process).saturating_add(nanos).min(LATEST)
+            }
+            Next::Op(Op::Lock(mutex) | Op::Wake { mutex, .. }, _) => {
+                self.entries[process].mutex = Some(mutex as u32);
+                if machine.holders[mutex].is_none() { self.after_delay(process) } else { NEVER }
             }
             _ if machine.is_enabled(process) => self.after_delay(process),
             _ => NEVER,
@@ -234,11 +241,12 @@ impl Agenda {
                 cold_path();
                 return None;
             }
-            let step = match self.entries[process].alarm {
+            let Entry { alarm, mutex, .. } = self.entries[process];
+            let step = match alarm {
                 // A spurious wake-up never rescues a deadlock.
                 Some(_) if machine.is_deadlocked() => return None,
                 Some(choice) => Move::new(process, choice.into()),
-                None if machine.is_enabled(process) => {
+                None if mutex.is_none_or(|mutex| machine.holders[mutex as Id].is_none()) => {
                     machine.pick_move(process, |count| self.random.below(count))
                 }
                 None => {

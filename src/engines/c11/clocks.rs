@@ -96,7 +96,7 @@ impl Clocks {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, stamp: Stamp, clock: Clock, other: Stamp, other_clock: Clock) {
         let to = self.start(stamp, clock);
         let from = self.start(other, other_clock);

@@ -64,9 +64,9 @@ impl Closure {
         let stack = Stack::new(stack_bytes.unwrap_or(0).max(DEFAULT_STACK_BYTES))?;
         let coroutine = Coroutine::new(stack, move || live(body));
         let mut states = self.world.threads.borrow_mut();
-        while self.threads.len() <= id {
-            self.threads.push(None);
-            states.push(ThreadState::default());
+        if self.threads.len() <= id {
+            self.threads.resize_with(id + 1, || None);
+            states.resize_with(id + 1, ThreadState::default);
         }
         states[id].name = name;
         states[id].time_reported = time_reported;
@@ -193,17 +193,13 @@ impl Program for Closure {
             // It is stranded, so its panic would never end.
             hide_panics();
         }
-        self.threads.clear();
-        self.spawn_order.clear();
         self.world.has_unwound.set(false);
         let mut data = self.world.data.take();
         let mut states = self.world.threads.borrow_mut();
-        for state in states.iter_mut() {
-            data.append(&mut state.data);
-            // Only a stranded parent leaves one, and its destructors may need the check.
-            std::mem::forget(state.child.take());
+        for id in self.spawn_order.drain(..) {
+            self.threads[id] = None;
+            states[id].reset(&mut data);
         }
-        states.clear();
         drop(states);
         if has_stranded {
             // A stranded stack may point into it.

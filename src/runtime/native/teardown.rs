@@ -98,7 +98,7 @@ impl Closure {
                 Some(0)
             }
             Op::Spawn => {
-                let child = self.threads.len();
+                let child = self.spawn_order.iter().max().map_or(0, |last| last + 1);
                 self.spawn(thread, child).ok().map(|()| child as u64)
             }
             Op::Join(other) => self.has_returned(other).then_some(0),

@@ -40,6 +40,23 @@ pub(super) struct ThreadState {
     pub data: Vec<Rc<dyn Any>>,
 }
 
+impl ThreadState {
+    /// Readies it for the next execution. Its data, whose destructors are the user's, is moved out.
+    #[inline]
+    pub fn reset(&mut self, leftovers: &mut Vec<Rc<dyn Any>>) {
+        if !self.data.is_empty() {
+            leftovers.append(&mut self.data);
+        }
+        // Only a stranded parent leaves one, and its destructors may need the check.
+        std::mem::forget(self.child.take());
+        self.message = None;
+        self.is_unwinding = false;
+        self.has_panicked = false;
+        self.is_claimed = false;
+        self.pointees.clear();
+    }
+}
+
 pub(super) struct World {
     pub running: Cell<ThreadId>,
     /// What the running thread leaves for the engine when it suspends.
