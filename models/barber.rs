@@ -6,7 +6,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::{Condvar, Mutex};
 use std::collections::VecDeque;
@@ -104,5 +103,5 @@ fn model(flags: &Flags) -> Result<Model> {
         system
     };
     let scope = format!("a crowd of {customers}, a bench for {seats}");
-    Ok(Model::new("barber", set_up).safe_on_any_value().trial_runs(TRIAL_RUNS).covering(scope))
+    Ok(Model::new("barber", set_up).safe_on_any_value().known_to_hide_no_state().covering(scope))
 }

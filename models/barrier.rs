@@ -6,7 +6,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, ensure, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::{Condvar, Mutex};
 
@@ -86,6 +85,6 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("barrier", set_up)
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
         .covering(format!("{workers} workers, up to round {rounds}")))
 }

@@ -12,10 +12,6 @@ pub mod readers_writers;
 
 use crate::model::Recipe;
 
-/// These models keep all their state in primitives, which a test confirms with trials. Making
-/// them each time would take longer than most of their searches.
-const TRIAL_RUNS: usize = 0;
-
 /// The recipe of every model here.
 pub fn all() -> Vec<Recipe> {
     vec![

@@ -10,7 +10,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress, retry};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::Ordering::{self, Acquire, Release, SeqCst};
 use crate::sync::{AtomicBool, AtomicUsize};
@@ -93,6 +92,6 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("peterson", set_up)
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
         .covering("2 processes"))
 }

@@ -9,7 +9,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::Mutex;
 
@@ -45,6 +44,6 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("philosophers", set_up)
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
         .covering(format!("{count} philosophers")))
 }

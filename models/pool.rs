@@ -6,7 +6,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::Ordering::SeqCst;
 use crate::sync::{AtomicBool, AtomicUsize, Condvar, Mutex};
@@ -111,6 +110,6 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("pool", set_up)
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
         .covering(format!("a pool of {workers}, a batch of {jobs}")))
 }

@@ -9,7 +9,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::{Condvar, Mutex};
 
@@ -81,5 +80,5 @@ fn model(flags: &Flags) -> Result<Model> {
         system
     };
     let scope = format!("{producers} producing, {consumers} consuming, capacity {capacity}");
-    Ok(Model::new("queue", set_up).safe_on_any_value().trial_runs(TRIAL_RUNS).covering(scope))
+    Ok(Model::new("queue", set_up).safe_on_any_value().known_to_hide_no_state().covering(scope))
 }

@@ -9,7 +9,6 @@
 
 use crate::base::Result;
 use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::models::TRIAL_RUNS;
 use crate::runtime::Step;
 use crate::sync::{Condvar, Mutex};
 use std::collections::VecDeque;
@@ -108,6 +107,6 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("readers-writers", set_up)
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
         .covering(format!("{readers} reading, {writers} writing")))
 }

@@ -7,7 +7,6 @@ use crate::base::phrase::{Phrase, phrase};
 use crate::base::text::grouped;
 use crate::base::{Error, Result};
 use crate::model::{Flags, Model, Recipe};
-use crate::models::TRIAL_RUNS;
 
 /// Every player answers every number, so a run and its trace grow with the product of the two.
 /// At these limits a trace still fits in its file.
@@ -122,7 +121,7 @@ impl Setting {
         };
         Model::new("bingo", move || system(&game, is_fixed, fault))
             .safe_on_any_value()
-            .trial_runs(TRIAL_RUNS)
+            .known_to_hide_no_state()
             .covering_phrase(Phrase::joined([size.phrase(), scope], ", "))
     }
 }

@@ -18,24 +18,55 @@ const ENDLESS_DEALS_COMPARED: usize = 8;
 /// A strategy without an endless deal among these is not called wrong, nor right.
 pub(crate) const DEALS_TRIED: u64 = 100_000;
 
-/// Runs the real strategy on every hand, at every seat, with every memory that it can have.
-/// Gives the number of cases, or why the argument does not apply.
+/// Which ranks the hands have on which a strategy is tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ranks {
+    All,
+    /// The seat's own, and as many others as a hand has cards. That shows every pattern to a
+    /// strategy that only compares ranks with each other and with its seat's.
+    Representative,
+}
+
+fn hand_length(size: Size, variant: Variant) -> usize {
+    size.copies() + usize::from(variant == Variant::Five)
+}
+
+impl Ranks {
+    fn at(self, seat: usize, size: Size, variant: Variant) -> Vec<u8> {
+        let own = seat as u8 + 1;
+        let all = 1..=size.ranks() as u8;
+        match self {
+            Ranks::All => all.collect(),
+            Ranks::Representative => {
+                let others = all.filter(|&rank| rank != own).take(hand_length(size, variant));
+                others.chain([own]).collect()
+            }
+        }
+    }
+
+    pub fn give_too_many_cases(self, size: Size, variant: Variant) -> bool {
+        let rounds = u64::from(Patient::GREEDY_MOVES + 1) * size.players() as u64;
+        let ranks = self.at(0, size, variant).len() as u64;
+        let hands = ranks.checked_pow(hand_length(size, variant) as u32);
+        hands.is_none_or(|hands| hands.saturating_mul(rounds) > MOST_CASES)
+    }
+}
+
+/// Runs the real strategy on every hand of `ranks`, at every seat, with every memory that it can
+/// have. Gives the number of cases, or why the argument does not apply.
 pub(crate) fn check_premises(
     size: Size,
     variant: Variant,
     strategy: &dyn Strategy,
+    ranks: Ranks,
     go_on: impl Fn() -> bool,
 ) -> Result<u64, Phrase> {
-    let length = size.copies() + usize::from(variant == Variant::Five);
-    let rounds = u64::from(Patient::GREEDY_MOVES + 1) * size.players() as u64;
-    if (size.ranks() as u64)
-        .checked_pow(length as u32)
-        .is_none_or(|hands| hands.saturating_mul(rounds) > MOST_CASES)
-    {
+    if ranks.give_too_many_cases(size, variant) {
         return Err(phrase!("this table has too many hands to try them all"));
     }
     let mut cases = 0;
     for seat in 0..size.players() {
+        let ranks = ranks.at(seat, size, variant);
         let mut memories = BTreeSet::from([0]);
         let mut settled = BTreeSet::new();
         for moves in 0.. {
@@ -48,7 +79,7 @@ pub(crate) fn check_premises(
             }
             for memory in std::mem::take(&mut memories) {
                 let mut last_memory = None;
-                each_hand(size, length, |hand| {
+                each_hand(&ranks, hand_length(size, variant), |hand| {
                     if cases % CASES_BETWEEN_POLLS == 0 && !go_on() {
                         return Err(phrase!("the check was stopped"));
                     }
@@ -77,23 +108,28 @@ pub(crate) fn check_premises(
     Ok(cases)
 }
 
-/// Every sequence of ranks that a player may have to discard from.
+/// Every sequence of `ranks` that a player may have to discard from.
 fn each_hand(
-    size: Size,
+    ranks: &[u8],
     length: usize,
     mut each: impl FnMut(&[u8]) -> Result<(), Phrase>,
 ) -> Result<(), Phrase> {
-    let mut hand = vec![1; length];
+    let mut indices = vec![0; length];
+    let mut hand = vec![ranks[0]; length];
     loop {
         // One rank alone is a set, which is claimed, or more copies than the deck has.
         if hand.iter().any(|&rank| rank != hand[0]) {
             each(&hand)?;
         }
-        let Some(place) = hand.iter().position(|&rank| usize::from(rank) < size.ranks()) else {
+        let Some(place) = indices.iter().position(|&index| index + 1 < ranks.len()) else {
             return Ok(());
         };
-        hand[..place].fill(1);
-        hand[place] += 1;
+        for earlier in 0..place {
+            indices[earlier] = 0;
+            hand[earlier] = ranks[0];
+        }
+        indices[place] += 1;
+        hand[place] = ranks[indices[place]];
     }
 }
 
@@ -134,13 +170,24 @@ mod tests {
     #[test]
     fn the_premises_hold_for_patient_alone() {
         for (variant, hands) in [(Variant::Five, 7770), (Variant::Four, 1290)] {
-            let check =
-                |strategy, goes_on| check_premises(Size::default(), variant, strategy, || goes_on);
+            let check = |strategy, goes_on| {
+                check_premises(Size::default(), variant, strategy, Ranks::All, || goes_on)
+            };
             assert_eq!(check(&Patient, true), Ok(hands * 17 * 4));
             let obstacle = |strategy, goes_on| check(strategy, goes_on).unwrap_err().to_string();
             assert_eq!(obstacle(&Patient, false), "the check was stopped");
             assert!(obstacle(&Greedy, true).ends_with("does not pass on its oldest other card"));
             assert!(obstacle(&NewestFirst, true).starts_with("at seat 0, with the ranks"));
         }
+    }
+
+    #[test]
+    fn representative_ranks_serve_a_table_with_too_many_hands() {
+        let size = Size::new(16, None, 4, 2).unwrap();
+        let check = |strategy, ranks| check_premises(size, Variant::Five, strategy, ranks, || true);
+        assert!(check(&Patient, Ranks::All).unwrap_err().to_string().contains("too many hands"));
+        assert_eq!(check(&Patient, Ranks::Representative), Ok(7770 * 17 * 16));
+        let obstacle = check(&Greedy, Ranks::Representative).unwrap_err().to_string();
+        assert!(obstacle.ends_with("does not pass on its oldest other card"));
     }
 }

@@ -10,7 +10,6 @@ use super::view::describe;
 use super::{Card, Deal, Forecast, Size, Strategy, Variant, forecast, seat_name};
 use crate::base::phrase::{Phrase, phrase, plural};
 use crate::model::{Model, Process, System};
-use crate::models::TRIAL_RUNS;
 use std::sync::Arc;
 
 pub(crate) const BOUNDED_LEAD: &str = "bounded-lead";
@@ -111,7 +110,7 @@ impl Rules {
             system
         })
         .safe_on_any_value()
-        .trial_runs(TRIAL_RUNS)
+        .known_to_hide_no_state()
     }
 
     pub fn with_deal(self, deal: &Deal, strategy: Arc<dyn Strategy>) -> Model {

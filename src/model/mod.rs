@@ -33,6 +33,8 @@ pub struct Model {
     pub(crate) scope: Phrase,
     pub(crate) bounded: bool,
     pub(crate) trial_runs: usize,
+    /// Steps that were run alone are run again before a verdict, to notice hidden state.
+    pub(crate) is_audited: bool,
     stack_bytes: usize,
     /// The machine may follow a schedule in which atomics are not sequentially consistent.
     pub(crate) has_weak_memory: bool,
@@ -54,6 +56,7 @@ impl Model {
             scope: Phrase::default(),
             bounded: false,
             trial_runs: DEFAULT_TRIAL_RUNS,
+            is_audited: true,
             stack_bytes: DEFAULT_STACK_BYTES,
             has_weak_memory: false,
             set_up: Arc::new(move || set_up().instance),
@@ -90,7 +93,14 @@ impl Model {
     /// that the search cannot see. The default is 256, or fewer if the runs are long.
     #[must_use]
     pub fn trial_runs(self, trial_runs: usize) -> Self {
-        Self { trial_runs, ..self }
+        Self { trial_runs, is_audited: true, ..self }
+    }
+
+    /// For the shipped models, in which a test looks for hidden state. Looking each time would take
+    /// longer than most of their searches. [`trial_runs`](Self::trial_runs) undoes it.
+    #[must_use]
+    pub(crate) fn known_to_hide_no_state(self) -> Self {
+        Self { trial_runs: 0, is_audited: false, ..self }
     }
 
     /// The name that traces carry.

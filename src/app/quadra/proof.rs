@@ -5,10 +5,10 @@ use crate::app::inquiry::{Engine, Inquiry};
 use crate::base::phrase::{Phrase, phrase, plural};
 use crate::base::{Error, Result};
 use crate::model::{Flags, Model};
-use crate::models::quadra::ending::{DEALS_TRIED, check_premises, find_endless_deal};
+use crate::models::quadra::ending::{DEALS_TRIED, Ranks, check_premises, find_endless_deal};
 use crate::models::quadra::game::{BOUNDED_LEAD, Rules};
 use crate::models::quadra::recipe::{Setting, variants};
-use crate::models::quadra::{Outcome, Size, Variant, recipe, seat_name};
+use crate::models::quadra::{Outcome, Patient, Size, Strategy, Variant, recipe, seat_name};
 use crate::results::{Check, Findings, Trace, Verdict};
 use crate::runtime::property::{ENDS, NO_STARVATION};
 use std::collections::BTreeSet;
@@ -219,7 +219,11 @@ fn ending(
         strategy = strategy.name()
     );
     let mut check = Check::new(ENDS, Verdict::Incomplete, ARGUMENT, &scope);
-    match check_premises(size, variant, strategy, || inquiry.may_go_on()) {
+    // Nothing is known of how a student's program treats ranks.
+    let is_reduced =
+        strategy.name() == Patient.name() && Ranks::All.give_too_many_cases(size, variant);
+    let ranks = if is_reduced { Ranks::Representative } else { Ranks::All };
+    match check_premises(size, variant, strategy, ranks, || inquiry.may_go_on()) {
         Ok(cases) if protocol.verdict() == Verdict::Holds => {
             check.verdict = Verdict::Holds;
             check.set_scope(plural!(
@@ -233,6 +237,9 @@ fn ending(
                 check.assume(assumption);
             }
             check.assume(phrase!("piles that keep their order"));
+            if is_reduced {
+                check.assume(phrase!("that the strategy treats the ranks of other seats alike"));
+            }
         }
         Ok(_) => check.set_reason(phrase!("the argument needs a table that is proved correct")),
         Err(_) if !inquiry.may_go_on() => {

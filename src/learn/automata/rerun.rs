@@ -180,7 +180,7 @@ impl Automata {
         if !self.starts_like(&fresh) {
             return Err(hidden_state("the set-up made two different systems"));
         }
-        if !self.has_run_alone {
+        if !self.has_run_alone || !model.is_audited {
             return Ok(());
         }
         let _restored = fresh.restore_on_drop();
