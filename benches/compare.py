@@ -194,7 +194,7 @@ def large() -> None:
         ("queue --producers 16 --consumers 16 --capacity 4 --only no-deadlock", "holds"),
     ]
     for arguments, verdict in works:
-        run = measure(verify(arguments), cores=2)
+        run = measure(verify(arguments))
         first_check(run, verdict)
         row(f"`verify {arguments}`", summary(run), "", "")
 
