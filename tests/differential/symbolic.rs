@@ -2,7 +2,6 @@
 
 use crate::explorer::{Engine, FAIRNESSES, Tally, compare_on, verdicts};
 use crate::generate::{larger_programs, programs};
-use crate::program::Instruction::Wait;
 use crate::program::{Outcome, Program};
 use crate::subject::{Sightings, model};
 use crate::{for_each_program, for_programs};
@@ -36,15 +35,14 @@ fn wording(findings: &Findings) -> Vec<String> {
 }
 
 /// An engine may learn what follows a condvar's second mutex before it meets the first. Its counts
-/// and caveats then take in code that the failure cuts off, so the engines are not compared there.
+/// and caveats then take in code that the failure cuts off, so only what is violated can be compared.
 fn may_fail_by_two_mutexes(program: &Program, findings: &Findings) -> bool {
-    let waits = program.instructions().filter_map(|it| match *it {
-        Wait { condvar, mutex, .. } => Some((condvar, mutex)),
-        _ => None,
-    });
-    let pairs = BTreeSet::from_iter(waits);
-    let condvars = BTreeSet::from_iter(pairs.iter().map(|&(condvar, _)| condvar));
-    pairs.len() > condvars.len() && findings.check("no-panic").unwrap().verdict == Verdict::Violated
+    program.mixes_mutexes() && findings.check("no-panic").unwrap().verdict == Verdict::Violated
+}
+
+fn violated(findings: &Findings) -> Vec<&str> {
+    let broken = findings.checks.iter().filter(|check| check.verdict == Verdict::Violated);
+    broken.map(|check| &*check.property).collect()
 }
 
 fn outcomes(findings: &Findings) -> BTreeSet<Outcome> {
@@ -102,11 +100,14 @@ fn the_engines_agree_on_programs_that_are_too_large_for_the_reference() {
 fn agree(program: &Program, model: &Model, explorer: &Explorer, fairness: Fairness) {
     let explored = explorer.clone().fairness(fairness).run(model).unwrap();
     let plain = symbolic(program).fairness(fairness).reduce(false).run(model).unwrap();
+    let reduced = symbolic(program).fairness(fairness).run(model).unwrap();
     if may_fail_by_two_mutexes(program, &explored) {
+        for found in [plain, reduced] {
+            assert_eq!(violated(&found), violated(&explored), "with {fairness}");
+        }
         return;
     }
     assert_eq!(counts(&plain), counts(&explored), "with {fairness}");
-    let reduced = symbolic(program).fairness(fairness).run(model).unwrap();
     for found in [plain, reduced] {
         assert_eq!(wording(&found), wording(&explored), "with {fairness}");
         assert_eq!(outcomes(&found), outcomes(&explored), "with {fairness}");

@@ -71,7 +71,7 @@ fn search_and_deepen(maker: Maker, settings: &mut Settings, budget: &Budget) -> 
         let further =
             Settings { max_reorderings, max_executions: Some(runs_left), ..settings.clone() };
         let deeper = search(maker, &further, budget);
-        if matches!(&deeper.stop, Some(Stop::Error(error)) if error.kind() == ErrorKind::Stopped) {
+        if deeper.stop.as_ref().is_some_and(Stop::is_cut) {
             break;
         }
         runs_left = runs_left.saturating_sub(deeper.coverage.runs);

@@ -45,6 +45,13 @@ pub(super) enum Stop {
     Error(Error),
 }
 
+impl Stop {
+    /// Whether a limit or an interrupt ended the search, which says nothing of the program.
+    pub fn is_cut(&self) -> bool {
+        matches!(self, Self::Error(error) if error.kind() == ErrorKind::Stopped)
+    }
+}
+
 pub(super) struct Searched {
     pub coverage: Coverage,
     pub stop: Option<Stop>,
@@ -68,14 +75,12 @@ pub(super) fn search(maker: Maker, settings: &Settings, budget: &Budget) -> Sear
     loop {
         let mut team = Team::new(settings, budget, &lessons);
         let mut searched = team.search(maker);
-        let is_cut =
-            |stop: &Stop| matches!(stop, Stop::Error(it) if it.kind() == ErrorKind::Stopped);
-        if team.has_helpers && searched.stop.as_ref().is_some_and(|stop| !is_cut(stop)) {
+        if team.has_helpers && searched.stop.as_ref().is_some_and(|stop| !stop.is_cut()) {
             // Which worker stops first is chance, and workers can disturb each other through a
             // static of the program's own. So what one worker finds alone is what counts.
             let alone =
                 Team::new(settings, budget, &lessons).search(Maker::Local(&|| maker.make()));
-            if !alone.stop.as_ref().is_some_and(is_cut) {
+            if !alone.stop.as_ref().is_some_and(Stop::is_cut) {
                 searched = alone;
             }
         }

@@ -74,7 +74,6 @@ macro_rules! atomic {
             }
 
             #[inline]
-
             #[track_caller]
             fn read(&self, read: Read, wording: &'static Wording) -> $value {
                 let found = calls::read(&self.identity, self.initial(), read, wording);
