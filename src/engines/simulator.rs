@@ -6,9 +6,10 @@ use crate::base::random::Stream;
 use crate::base::text::listed;
 use crate::base::{Error, Random, Result};
 use crate::machine::{Chooser, Invariants, MOST_OPERATIONS, Machine, USUAL_MOVES, drive};
+use crate::machine::{confirm_without_copies, fails_on};
 use crate::model::Model;
 use crate::results::{Move, Run};
-use crate::runtime::{Id, Next, Op, context};
+use crate::runtime::{Id, Next, Op, copies};
 use std::hint::{cold_path, select_unpredictable};
 
 /// An operation takes from the least delay up to the least plus the spread.
@@ -63,7 +64,7 @@ impl Simulator {
 
     /// Runs `model` until it ends, deadlocks, violates a property or reaches a limit.
     pub fn run(&self, model: &Model) -> Result<Run> {
-        context::again_if_copies_panic(|| self.run_once(model))
+        copies::again_if_copies_panic(|| self.run_once(model))
     }
 
     fn run_once(&self, model: &Model) -> Result<Run> {
@@ -80,6 +81,10 @@ impl Simulator {
         };
         agenda.plan_released(&machine);
         let schedule = drive(&mut machine, &mut invariants, &mut agenda)?;
+        // A model that does not repeat itself may be simulated, but its failure cannot be confirmed.
+        if machine.failed.is_some() && fails_on(model.instance(), &schedule)? {
+            confirm_without_copies(model, &schedule)?;
+        }
         let run = Run::of(model, &machine, "sim", schedule)?;
         Ok(Run { seed: Some(self.seed), nanos: agenda.now, times: agenda.times, ..run })
     }

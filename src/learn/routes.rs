@@ -124,8 +124,14 @@ impl MergedSections {
 
     /// If not, the search must start again with new routes.
     pub fn are_still_valid(&self, automata: &Automata) -> bool {
-        self.revision.is_none_or(|revision| revision == automata.revision)
+        !self.skip_a_binding(automata)
             && self.provisos.iter().all(|proviso| proviso.holds(automata))
+    }
+
+    /// Whether some route is older than a condvar's second mutex. It passes a wait that may now
+    /// fail, so it leads to states that are not reachable.
+    pub fn skip_a_binding(&self, automata: &Automata) -> bool {
+        self.revision.is_some_and(|revision| revision != automata.revision)
     }
 }
 

@@ -54,12 +54,17 @@ pub(crate) enum Phase {
 
 /// Refuses a model whose failure on `schedule` is only due to the clones that riffle keeps.
 pub(crate) fn confirm_without_copies(model: &Model, schedule: &[Move]) -> Result<()> {
-    let mut machine = Machine::of(model.instance_without_copies(), false)?;
-    machine.follow(schedule)?;
-    match machine.failed {
-        Some(_) => Ok(()),
-        None => Err(hidden_state("a process failed in only one of two runs of one schedule")),
+    if fails_on(model.instance_without_copies(), schedule)? {
+        return Ok(());
     }
+    Err(hidden_state("a process failed in only one of two runs of one schedule"))
+}
+
+/// Whether a process of `instance` fails when `schedule` is followed.
+pub(crate) fn fails_on(instance: Arc<Instance>, schedule: &[Move]) -> Result<bool> {
+    let mut machine = Machine::of(instance, false)?;
+    machine.follow(schedule)?;
+    Ok(machine.failed.is_some())
 }
 
 pub(crate) struct ProcessState {

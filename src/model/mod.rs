@@ -13,8 +13,8 @@ pub use system::System;
 
 use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::Instance;
-use crate::runtime::context;
 use crate::runtime::coroutine::DEFAULT_STACK_BYTES;
+use crate::runtime::set_up;
 use std::fmt;
 use std::sync::Arc;
 
@@ -162,8 +162,8 @@ impl Model {
     }
 
     fn build(&self, makes_copies: bool) -> Instance {
-        let number = context::new_instance();
-        let (mut instance, built) = context::build(number, makes_copies, &*self.set_up);
+        let number = set_up::new_instance();
+        let (mut instance, built) = set_up::build(number, makes_copies, &*self.set_up);
         instance.number = number;
         instance.watched = true;
         instance.ignores_timeouts = !self.has_timeouts;

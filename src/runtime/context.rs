@@ -1,18 +1,11 @@
 //! What the current thread is doing for riffle. The primitives look here to find their engine.
 
-use super::coroutine::Dropped;
 use super::frame::Frame;
 use super::step::misuse;
-use super::{Id, Object, ObjectKind, coroutine, panics, untracked};
-use crate::base::phrase::Phrase;
-use crate::base::unpoisoned;
-use rustc_hash::FxHashMap;
-use std::any::{Any, TypeId};
+use super::{Id, coroutine, panics, untracked};
 use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, Location, catch_unwind};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::{mem, ptr};
+use std::panic::Location;
+use std::ptr;
 
 /// A destructor that makes more operations than this is waiting for a process that will never run.
 const MOST_OPERATIONS_IN_TEARDOWN: u32 = 100_000;
@@ -53,8 +46,6 @@ struct Context {
     mode: Cell<Mode>,
     instance: Cell<u64>,
     frame: Cell<*const Frame>,
-    /// See [`discard_carefully`].
-    is_careful: Cell<bool>,
 }
 
 thread_local! {
@@ -63,10 +54,8 @@ thread_local! {
             mode: Cell::new(Mode::Outside),
             instance: Cell::new(0),
             frame: Cell::new(ptr::null()),
-            is_careful: Cell::new(false),
         }
     };
-    static BUILT: RefCell<Built> = RefCell::default();
     static TEARDOWN_OPERATIONS: Cell<u32> = const { Cell::new(0) };
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
 }
@@ -170,79 +159,6 @@ pub(super) fn copying<T>(code: impl FnOnce() -> T) -> T {
     code()
 }
 
-/// Some copy's destructor has panicked, as that of a value which must be used up does.
-static COPIES_CAN_PANIC: AtomicBool = AtomicBool::new(false);
-
-/// Drops one of riffle's copies of a value. If its destructor panics, that is not the model's fault.
-#[inline(always)]
-pub(crate) fn discard<T: 'static>(copy: Option<T>) {
-    if mem::needs_drop::<T>() && copy.is_some() {
-        if COPIES_CAN_PANIC.load(Relaxed) || with_context(|now| now.is_careful.get()) {
-            discard_safely(copy)
-        } else {
-            discard_here(copy)
-        }
-    }
-}
-
-/// The quick way, which survives only one panic.
-#[inline(always)]
-pub(super) fn discard_here<T>(copy: T) {
-    if copying(|| catch_unwind(AssertUnwindSafe(|| drop(copy)))).is_err() {
-        COPIES_CAN_PANIC.store(true, Relaxed);
-    }
-}
-
-/// The slow way, which survives any number of panics.
-#[inline(never)]
-pub(super) fn discard_safely<T: 'static>(copy: T) {
-    if mem::needs_drop::<T>() {
-        discard_boxed(Box::new(copy));
-    }
-}
-
-fn discard_boxed(copy: Box<dyn Any>) {
-    /// Each copy of these has cost a stack, and a message from std. Leaking one costs less.
-    static ABORTING_TYPES: Mutex<Vec<TypeId>> = Mutex::new(Vec::new());
-    let kind = (*copy).type_id();
-    if COPIES_CAN_PANIC.load(Relaxed) && unpoisoned(ABORTING_TYPES.lock()).contains(&kind) {
-        return mem::forget(copy);
-    }
-    let dropped = copying(|| coroutine::drop_safely(copy));
-    if dropped == Dropped::Stranded {
-        unpoisoned(ABORTING_TYPES.lock()).push(kind);
-    }
-    if dropped != Dropped::Cleanly {
-        COPIES_CAN_PANIC.store(true, Relaxed);
-    }
-}
-
-/// Is told of each panic, which may yet abort before anybody can catch it.
-pub(super) fn note_panic() {
-    if mode() == Mode::Copying {
-        COPIES_CAN_PANIC.store(true, Relaxed);
-    }
-}
-
-/// Makes a run again if it was the first in which a copy's destructor panicked. The quick way of
-/// dropping may then have failed a step that is not at fault.
-pub(crate) fn again_if_copies_panic<T>(run: impl Fn() -> T) -> T {
-    let was_known = COPIES_CAN_PANIC.load(Relaxed);
-    let result = run();
-    if was_known || !COPIES_CAN_PANIC.load(Relaxed) { result } else { run() }
-}
-
-/// Has [`discard`] take the slow way on this thread, until the guard is dropped.
-pub(crate) fn discard_carefully() -> impl Sized {
-    struct Restore(bool);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            with_context(|now| now.is_careful.set(self.0));
-        }
-    }
-    Restore(with_context(|now| now.is_careful.replace(true)))
-}
-
 /// `None` unless the caller is a step.
 #[inline(always)]
 pub(super) fn with_frame<T>(code: impl FnOnce(&Frame) -> T) -> Option<T> {
@@ -256,84 +172,12 @@ pub(crate) fn instance() -> u64 {
     with_context(|now| now.instance.get())
 }
 
-/// What a set-up made, besides its result.
-#[derive(Default)]
-pub(crate) struct Built {
-    pub objects: Vec<Object>,
-    pub locks_held: i32,
-    /// The size of the largest value, if that is more than [`SMALL_VALUE_BYTES`].
-    pub large_value_bytes: usize,
-    makes_copies: bool,
-    /// How many unnamed primitives of each kind each line has made.
-    made_at: FxHashMap<(String, Phrase), u32>,
-}
-
 /// No primitive belongs to this instance, so every use of one leaves [`touch`]'s quick path.
 const NO_INSTANCE: u64 = 0;
 
-pub(crate) fn new_instance() -> u64 {
-    static INSTANCES: AtomicU64 = AtomicU64::new(1);
-    INSTANCES.fetch_add(1, Relaxed)
-}
-
-/// Runs the set-up of `instance`.
-pub(crate) fn build<T>(
-    instance: u64,
-    makes_copies: bool,
-    set_up: impl FnOnce() -> T,
-) -> (T, Built) {
-    let _building = enter(Mode::Building, instance, ptr::null());
-    let outer = BUILT.replace(Built { makes_copies, ..Built::default() });
-    (set_up(), BUILT.replace(outer))
-}
-
-/// Whether the instance being built keeps a copy of each value, for checks and stories to read.
-pub(super) fn makes_copies() -> bool {
-    mode() == Mode::Building && BUILT.with_borrow(|built| built.makes_copies)
-}
-
-/// Copies of a value up to this size fit in the room that every stack has for riffle's frames.
-const SMALL_VALUE_BYTES: usize = 2048;
-
-/// Says that the instance being built has a value of this size.
-#[inline]
-pub(super) fn note_size(bytes: usize) {
-    if bytes > SMALL_VALUE_BYTES && mode() == Mode::Building {
-        BUILT.with_borrow_mut(|built| built.large_value_bytes = built.large_value_bytes.max(bytes));
-    }
-}
-
-/// Notes a lock or an unlock that no engine saw.
-#[cold]
-pub(crate) fn count_direct_locks(change: i32) {
-    if mode() == Mode::Building {
-        BUILT.with_borrow_mut(|built| built.locks_held += change);
-    }
-}
-
-/// Adds a primitive to the instance being built. Outside a model there is none.
-#[track_caller]
-pub(crate) fn register(name: Phrase, kind: ObjectKind) -> Handle {
-    if mode() != Mode::Building {
-        misuse("a primitive is created in a step or a check; create it in the model's set-up");
-    }
-    let id = BUILT.with_borrow(|built| built.objects.len());
-    let object = Object::new(id, name, kind);
-    BUILT.with_borrow_mut(|built| built.objects.push(object));
-    Handle { instance: instance(), id }
-}
-
-/// Counts one more unnamed primitive of `kind` that is made at `line`.
-pub(super) fn count_made_at(line: &str, kind: &Phrase) -> u32 {
-    BUILT.with_borrow_mut(|built| {
-        let count = built.made_at.entry((line.to_owned(), kind.clone())).or_default();
-        *count += 1;
-        *count
-    })
-}
-
-pub(crate) fn makes_plain_primitives() -> bool {
-    mode() < Mode::Building
+/// Has this thread build `instance`, until the guard is dropped.
+pub(super) fn enter_set_up(instance: u64) -> Entered {
+    enter(Mode::Building, instance, ptr::null())
 }
 
 /// Runs a check, and gives its result or its panic, with what it read.

@@ -6,6 +6,7 @@
 //! good: it never runs again, and its stack is never freed, because a pinned value or a scoped
 //! thread may still point into it. Whoever owns the coroutine must leak what it borrows, too.
 
+use super::overflow::{Extent, RESERVE_BYTES, Stage};
 use super::{signals, unwinding};
 use crate::base::Result;
 use crate::base::limits::stopped;
@@ -49,8 +50,11 @@ impl Stack {
     #[cold]
     fn map(bytes: usize) -> Result<Self> {
         signals::install();
-        match DefaultStack::new(bytes.min(isize::MAX as usize) + OWN_FRAMES_BYTES) {
-            Ok(memory) => Ok(Self { memory, bytes }),
+        match DefaultStack::new(bytes.min(isize::MAX as usize) + OWN_FRAMES_BYTES + RESERVE_BYTES) {
+            Ok(memory) => {
+                Extent::close_reserve(memory.limit().get());
+                Ok(Self { memory, bytes })
+            }
             Err(cause) => Err(stopped(phrase!(
                 "there is no memory for another stack of {size} KiB: {cause}",
                 size = bytes >> 10,
@@ -70,14 +74,15 @@ pub(crate) enum Stop {
     Stranded,
     /// A panic in it would have aborted the program. It is stranded.
     Aborted,
+    /// Its stack has overflowed. It is stranded.
+    Overflowed,
 }
 
 /// What code inside a coroutine needs to know about it.
 struct Header {
     /// Null until the coroutine has started.
     yielder: Cell<*const Yielder<u64, Stop>>,
-    /// The lowest address of the stack, where its guard page is.
-    stack_limit: usize,
+    stack: Extent,
 }
 
 pub(crate) struct Coroutine {
@@ -91,8 +96,9 @@ impl Coroutine {
     /// `body` starts at the first [`resume`](Self::resume), and must catch its own panics.
     #[inline]
     pub fn new(stack: Stack, body: impl FnOnce() + 'static) -> Self {
-        let stack_limit = stack.memory.limit().get();
-        let header = Header { yielder: Cell::new(ptr::null()), stack_limit };
+        let addresses = stack.memory.limit().get()..stack.memory.base().get();
+        let extent = Extent { addresses, stage: Cell::new(Stage::None) };
+        let header = Header { yielder: Cell::new(ptr::null()), stack: extent };
         let inner = corosensei::Coroutine::with_stack(stack.memory, move |yielder, _| {
             with_running(|header| header.yielder.set(yielder));
             body();
@@ -110,7 +116,7 @@ impl Coroutine {
         let inner = self.inner.as_mut().expect("a stranded coroutine is never resumed");
         let _outer = Outer(set_running(&raw const self.header));
         let (CoroutineResult::Yield(stop) | CoroutineResult::Return(stop)) = inner.resume(answer);
-        if matches!(stop, Stop::Stranded | Stop::Aborted) {
+        if matches!(stop, Stop::Stranded | Stop::Aborted | Stop::Overflowed) {
             self.leak();
         }
         stop
@@ -130,7 +136,7 @@ impl Coroutine {
     pub fn leak(&mut self) {
         if let Some(inner) = self.inner.take() {
             std::mem::forget(inner);
-            signals::remove_guard_page(self.header.stack_limit);
+            self.header.stack.remove_guard();
         }
     }
 }
@@ -140,7 +146,8 @@ impl Drop for Coroutine {
         if self.is_suspended() {
             return self.leak();
         }
-        if let Some(inner) = self.inner.take().filter(|inner| inner.done()) {
+        let has_reserve = self.header.stack.stage.get() == Stage::None;
+        if let Some(inner) = self.inner.take().filter(|inner| inner.done() && has_reserve) {
             let stack = Stack { memory: inner.into_stack(), bytes: self.stack_bytes };
             // At the end of a thread the pool may be gone, and then the stack is simply freed.
             let _ = SPARE_STACKS.try_with(|spares| spares.borrow_mut().push(stack));
@@ -180,9 +187,10 @@ pub(super) fn leave(stop: Stop) -> Option<u64> {
     Some(unsafe { yielder.as_ref() }?.suspend(stop))
 }
 
-/// The lowest address of the running coroutine's stack.
-pub(super) fn stack_limit() -> Option<usize> {
-    with_running(|header| header.stack_limit)
+/// Looks at the running coroutine's stack, if there is one.
+#[cfg(unix)]
+pub(super) fn with_stack<T>(look: impl FnOnce(&Extent) -> T) -> Option<T> {
+    with_running(|header| look(&header.stack))
 }
 
 /// Gives control back to whoever resumed this coroutine, and gives the next answer.

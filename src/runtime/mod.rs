@@ -4,15 +4,19 @@
 //! that drives it decides when to resume it and with what answer.
 
 pub(crate) mod context;
+pub(crate) mod copies;
 pub(crate) mod coroutine;
 mod frame;
 mod instance;
+mod lendable;
 mod naming;
 pub(crate) mod native;
 mod op;
+mod overflow;
 pub(crate) mod panics;
 pub(crate) mod property;
 mod runner;
+pub(crate) mod set_up;
 mod signals;
 mod slot;
 pub(crate) mod step;
@@ -24,6 +28,7 @@ pub(crate) use instance::{
     Condition, FirstValues, Instance, ORDINARY_CODE, Object, ObjectKind, ProcessCode, Rule,
     hidden_state,
 };
+pub(crate) use lendable::Lendable;
 pub(crate) use naming::unnamed;
 pub(crate) use op::{Action, Failure, Id, Next, Op, Site, source_line};
 pub(crate) use runner::Runner;

@@ -1,6 +1,6 @@
 //! What stories call a primitive that the user did not name.
 
-use super::{context, source_line};
+use super::{set_up, source_line};
 use crate::base::phrase::{Phrase, phrase};
 use std::panic::Location;
 
@@ -13,11 +13,11 @@ const STD_SOURCE: &str = "/rustc/";
 #[track_caller]
 pub(crate) fn unnamed(kind: Phrase, stored: Phrase) -> Phrase {
     let site = Location::caller();
-    if context::makes_plain_primitives() || site.file().starts_with(STD_SOURCE) {
+    if set_up::makes_plain_primitives() || site.file().starts_with(STD_SOURCE) {
         return stored;
     }
     let line = source_line(site);
-    let shown = match context::count_made_at(&line, &kind) {
+    let shown = match set_up::count_made_at(&line, &kind) {
         1 => phrase!("{kind} of {line}", kind, line),
         number => phrase!("{kind} #{number} of {line}", kind, number, line),
     };

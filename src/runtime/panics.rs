@@ -4,6 +4,7 @@
 //! shows the panic, and the message is taken from the payload.
 
 use super::context::{self, Mode};
+use super::copies;
 use super::source_line;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -36,7 +37,7 @@ pub(crate) fn capture() {
         panic::set_hook(Box::new(move |info| {
             let is_ours = QUIET.get() || !matches!(context::mode(), Mode::Outside | Mode::Building);
             if is_ours {
-                context::note_panic();
+                copies::note_panic();
                 let message = message(info.payload());
                 remember(match info.location() {
                     Some(place) => format!("{message} ({})", source_line(place)),

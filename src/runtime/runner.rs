@@ -117,6 +117,12 @@ impl Runner {
                 "a destructor waits during a panic, which riffle can follow only on Unix",
             ));
         }
+        if stop == Stop::Overflowed {
+            return Err(self.misuse(
+                "a step has overflowed its stack. Look for an endless recursion, or give it more \
+                 with Model::stack_size",
+            ));
+        }
         // The stray thread has panicked, and the step may have passed that on as its own panic.
         if let Some(explanation) = untracked::stray_use(self.instance.number) {
             return Err(self.misuse(&explanation));

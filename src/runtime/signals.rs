@@ -4,31 +4,27 @@
 //! `abort`, and nothing in std can stop that. But POSIX lets a handler of `SIGABRT` keep the
 //! program alive by never returning. Ours leaves the coroutine, which is then stranded.
 //!
-//! **A stack overflow** is not survived, since it may strike while the allocator holds a lock.
-//! std names only those of its own stacks, so we name ours.
+//! **A stack overflow** is survived as [`overflow`](super::overflow) says. Where that cannot be
+//! done it is named, since std names only those of its own stacks.
 //!
 //! Every other signal goes to the handler that was there before.
 
 #[cfg(unix)]
-pub(super) use unix::{install, remove_guard_page};
+pub(super) use unix::install;
 
 #[cfg(not(unix))]
 pub(super) fn install() {}
 
-#[cfg(not(unix))]
-pub(super) fn remove_guard_page(_stack_limit: usize) {}
-
 #[cfg(unix)]
 mod unix {
     use crate::runtime::coroutine::{self, Stop};
+    use crate::runtime::overflow::{CAN_SURVIVE, Extent, Stage, recursion};
     use libc::{c_int, c_void, sigaction, siginfo_t};
     use std::sync::{Once, OnceLock};
     use std::{mem, ptr};
 
     type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
-    /// No system has larger pages, so a guard page lies within this much of a stack's limit.
-    const LARGEST_PAGE_BYTES: usize = 64 << 10;
     const OVERFLOW: &str = "\nriffle: the code under test has overflowed its stack. Look for an \
         endless recursion, or give it more with Model::stack_size or thread::Builder::stack_size.\n";
     const SURVIVED: &str = "riffle: the abort was caught. Only the step that panicked is lost.\n";
@@ -39,6 +35,7 @@ mod unix {
     pub fn install() {
         static INSTALL: Once = Once::new();
         INSTALL.call_once(|| {
+            recursion::prepare();
             // This one must run on the coroutine's stack, and leave no signal blocked behind.
             handle(libc::SIGABRT, on_abort, libc::SA_NODEFER);
             // These run on the spare stack that std gives each of its threads.
@@ -57,13 +54,32 @@ mod unix {
             action = mem::zeroed();
             action.sa_sigaction = handler as usize;
             action.sa_flags = libc::SA_SIGINFO | flags;
+            if signal != libc::SIGABRT {
+                // One that `on_fault` raises must wait until that has returned.
+                libc::sigaddset(&mut action.sa_mask, libc::SIGABRT);
+            }
             sigaction(signal, &action, ptr::null_mut());
         }
     }
 
     extern "C" fn on_abort(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+        let stage = coroutine::with_stack(|stack| stack.stage.get());
+        if stage == Some(Stage::Struck) {
+            let trap = |stack: &Extent| {
+                stack.stage.set(Stage::InReserve);
+                // SAFETY: `on_fault` has raised this signal, for the coroutine that is running.
+                unsafe { recursion::trap(stack, context) }
+            };
+            if coroutine::with_stack(trap) == Some(true) {
+                coroutine::leave(Stop::Overflowed);
+            }
+            return;
+        }
+        if stage == Some(Stage::Spent) {
+            coroutine::leave(Stop::Overflowed);
+        }
         // Any other abort is a call by the program itself, or means that memory is damaged.
-        if std::thread::panicking() && coroutine::stack_limit().is_some() {
+        if std::thread::panicking() && stage.is_some() {
             if cfg!(panic = "unwind") {
                 // std has just said that it is aborting.
                 say(SURVIVED);
@@ -76,14 +92,19 @@ mod unix {
     extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
         // SAFETY: the system passes a valid `siginfo_t`, which for these signals has an address.
         let address = unsafe { (*info).si_addr() } as usize;
-        let is_near = |limit: usize| (limit..limit + LARGEST_PAGE_BYTES).contains(&address);
-        if coroutine::stack_limit().is_some_and(is_near) {
-            say(OVERFLOW);
-            // SAFETY: the default action is always valid. It keeps `on_abort` out of this.
-            unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
-            std::process::abort();
+        if coroutine::with_stack(|stack| stack.has_in_reserve(address)) != Some(true) {
+            return pass_on(signal, info, context);
         }
-        pass_on(signal, info, context);
+        if CAN_SURVIVE && coroutine::with_stack(|stack| stack.stage.get()) != Some(Stage::Spent) {
+            coroutine::with_stack(Extent::give_way);
+            // SAFETY: `raise` may be called in a handler.
+            unsafe { libc::raise(libc::SIGABRT) };
+            return;
+        }
+        say(OVERFLOW);
+        // SAFETY: the default action is always valid. It keeps `on_abort` out of this.
+        unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
+        std::process::abort();
     }
 
     fn pass_on(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
@@ -106,14 +127,5 @@ mod unix {
     fn say(message: &str) {
         // SAFETY: the pointer and the length are those of `message`.
         unsafe { libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len()) };
-    }
-
-    /// A stranded stack needs no guard. Without it the system can join the mapping to its
-    /// neighbours, and Linux allows a program only 65,530 mappings.
-    pub fn remove_guard_page(stack_limit: usize) {
-        // SAFETY: the page belongs to a stack that is leaked, and this only allows more access.
-        unsafe {
-            libc::mprotect(stack_limit as *mut c_void, 1, libc::PROT_READ | libc::PROT_WRITE)
-        };
     }
 }

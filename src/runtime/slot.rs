@@ -2,7 +2,7 @@
 
 use super::context::{self, Mode};
 use super::value::{Data, Value, fingerprint};
-use super::{Action, step};
+use super::{Action, copies, set_up, step};
 use spin::mutex::SpinMutex;
 use spin::relax::Yield;
 use std::any::Any;
@@ -49,8 +49,8 @@ struct Content<T> {
 
 impl<T: Data> Slot<T> {
     pub fn new(value: T) -> Self {
-        context::note_size(size_of::<T>());
-        let published = context::makes_copies().then(|| Box::new(copy_of(&value)));
+        set_up::note_size(size_of::<T>());
+        let published = set_up::makes_copies().then(|| Box::new(copy_of(&value)));
         let needs_fingerprint = published.is_none() && context::mode() == Mode::Building;
         Self(SpinMutex::new(Content {
             fingerprint: if needs_fingerprint { fingerprint(&value) } else { 0 },
@@ -93,7 +93,7 @@ impl<T: Data> Slot<T> {
     /// Takes back what was lent, and publishes nothing.
     pub fn put_back(&self, value: Box<T>) {
         let replaced = self.0.lock().real.replace(value);
-        context::discard(replaced);
+        copies::discard(replaced);
     }
 
     /// Takes back what was lent, for the next [`Cell::commit`] to publish.
@@ -111,8 +111,8 @@ impl<T: Data> Slot<T> {
         content.is_staged = content.published.is_some();
         let replaced = content.real.replace(value);
         drop(content);
-        context::discard(outdated);
-        context::discard(replaced);
+        copies::discard(outdated);
+        copies::discard(replaced);
     }
 
     /// Publishes the local state of a process, which keeps the real one.
@@ -128,7 +128,7 @@ impl<T: Data> Slot<T> {
         };
         let outdated = mem::replace(&mut **published, copy_of(value));
         drop(content);
-        context::discard(Some(outdated));
+        copies::discard(Some(outdated));
     }
 }
 
@@ -148,7 +148,7 @@ impl<T: Data> Cell for Slot<T> {
         let replaced = [content.real.take(), content.published.replace(Box::new(copy))];
         content.is_staged = false;
         drop(content);
-        context::discard_safely(replaced);
+        copies::discard_safely(replaced);
     }
 
     fn take_over(&self, other: &dyn Cell) {
@@ -183,7 +183,7 @@ impl<T> Drop for Slot<T> {
     fn drop(&mut self) {
         let content = self.0.get_mut();
         for copy in [content.published.take(), content.next.take()] {
-            context::discard_here(copy);
+            copies::discard_here(copy);
         }
     }
 }

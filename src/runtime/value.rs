@@ -1,6 +1,7 @@
 //! Copies of a model's data, with the types erased, for the engines to store and compare.
 
 use super::context;
+use super::copies;
 use rustc_hash::{FxBuildHasher, FxHasher};
 use std::any::Any;
 use std::fmt::{self, Debug, Write};
@@ -38,7 +39,7 @@ impl<T: Data> Erased for T {
     }
 
     fn discard(self: Box<Self>) {
-        context::discard_safely(*self);
+        copies::discard_safely(*self);
     }
 }
 

@@ -83,7 +83,10 @@ impl<T: ?Sized> UnsafeCell<T> {
     /// An access lasts as long as `code`, so if that makes operations its end is checked too.
     #[track_caller]
     fn during<R>(&self, writes: bool, code: impl FnOnce() -> R) -> R {
-        if !calls::is_checking() {
+        if !calls::is_checking_use(&self.watch.0) {
+            if writes {
+                self.watch.0.note_change_outside();
+            }
             return code();
         }
         self.announce(writes);

@@ -2,7 +2,7 @@
 
 use crate::base::phrase::Phrase;
 use crate::runtime::context::{self, Handle, Mode, Read};
-use crate::runtime::{Action, ObjectKind, Op, Word, step};
+use crate::runtime::{Action, ObjectKind, Op, Word, set_up, step};
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -32,12 +32,12 @@ struct Kind<A> {
 impl<A> Kind<A> {
     #[track_caller]
     fn new(name: impl Into<String>, plain: A, bits: u64, show: fn(u64) -> String) -> Self {
-        if context::makes_plain_primitives() {
+        if set_up::makes_plain_primitives() {
             return Self { plain, plain_below: Mode::Running, modelled: None };
         }
         let word = Word::new(bits, show);
         let kind = ObjectKind::Atomic(word.clone());
-        let handle = context::register(Phrase::Verbatim(name.into()), kind);
+        let handle = set_up::register(Phrase::Verbatim(name.into()), kind);
         Self { plain, plain_below: Mode::Outside, modelled: Some(Box::new((handle, word))) }
     }
 

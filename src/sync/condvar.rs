@@ -5,7 +5,7 @@ use crate::base::phrase::Phrase;
 use crate::base::unpoisoned;
 use crate::runtime::context::{self, Handle, Mode, Read};
 use crate::runtime::step::{self, LoopStart};
-use crate::runtime::{Data, Id, ObjectKind, Op, Site};
+use crate::runtime::{Data, Id, ObjectKind, Op, Site, set_up};
 use std::panic::Location;
 use std::time::Duration;
 use std::{fmt, sync};
@@ -49,10 +49,10 @@ impl Condvar {
     /// Like [`named`](Self::named), in words that can be translated.
     #[track_caller]
     pub(crate) fn called(name: Phrase) -> Self {
-        if context::makes_plain_primitives() {
+        if set_up::makes_plain_primitives() {
             return Self(Kind::Plain(sync::Condvar::new()));
         }
-        Self(Kind::Modelled(context::register(name, ObjectKind::Condvar)))
+        Self(Kind::Modelled(set_up::register(name, ObjectKind::Condvar)))
     }
 
     /// Unlocks, waits to be woken, and locks again.

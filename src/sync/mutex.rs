@@ -3,7 +3,7 @@
 use crate::base::phrase::Phrase;
 use crate::base::unpoisoned;
 use crate::runtime::context::{self, Handle, Mode, Read};
-use crate::runtime::{Cell, Data, ObjectKind, Op, Site, Slot, step};
+use crate::runtime::{Cell, Data, ObjectKind, Op, Site, Slot, copies, set_up, step};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
@@ -40,12 +40,12 @@ impl<T: Data> Mutex<T> {
     /// Like [`named`](Self::named), in words that can be translated.
     #[track_caller]
     pub(crate) fn called(name: Phrase, value: T) -> Self {
-        if context::makes_plain_primitives() {
+        if set_up::makes_plain_primitives() {
             return Self(Kind::Plain(sync::Mutex::new(value)));
         }
         let slot = Arc::new(Slot::new(value));
         let kind = ObjectKind::Mutex(slot.clone());
-        let handle = context::register(name, kind);
+        let handle = set_up::register(name, kind);
         Self(Kind::Modelled(Box::new(Modelled { handle, slot })))
     }
 
@@ -90,7 +90,7 @@ impl<T: Data> Mutex<T> {
     fn acquire(&self) -> (&Modelled<T>, Box<T>) {
         let mutex = self.modelled();
         if step::perform(Op::Lock(mutex.handle.id), Location::caller()).is_none() {
-            context::count_direct_locks(1);
+            set_up::count_direct_locks(1);
         }
         (mutex, mutex.slot.lend())
     }
@@ -104,7 +104,7 @@ impl<T: Data> Mutex<T> {
             step::misuse("a check cannot see who holds a mutex, so it must not call try_lock");
         }
         let answer = step::perform(Op::TryLock(mutex.handle.id), Location::caller());
-        context::count_direct_locks(1);
+        set_up::count_direct_locks(1);
         (answer != Some(0)).then(|| (mutex, mutex.slot.lend()))
     }
 
@@ -173,12 +173,12 @@ impl<T: Data> Modelled<T> {
             return;
         };
         match context::mode() {
-            Mode::Copying => context::discard(Some(value)),
+            Mode::Copying => copies::discard(Some(value)),
             Mode::TearingDown => self.slot.put_back(value),
             Mode::Inspecting if !self.slot.has_copies() => self.slot.put_back(value),
             Mode::Inspecting => {
                 let has_changed = self.slot.differs_from(&value);
-                context::discard(Some(value));
+                copies::discard(Some(value));
                 // The check would go on as if the change had been made.
                 if has_changed && !std::thread::panicking() {
                     step::misuse("a check may only read, and this one changes a primitive");
@@ -187,7 +187,7 @@ impl<T: Data> Modelled<T> {
             Mode::Building => {
                 self.slot.stage(value);
                 self.slot.commit();
-                context::count_direct_locks(-1);
+                set_up::count_direct_locks(-1);
             }
             Mode::Running | Mode::Unwatched | Mode::Outside => {
                 self.slot.stage(value);

@@ -3,10 +3,9 @@
 use super::{Condvar, Mutex};
 use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::context::{self, Mode};
-use crate::runtime::unnamed;
-use crate::runtime::{Data, step};
+use crate::runtime::{Data, Lendable, copies, set_up, step, unnamed};
+use std::mem;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 
 /// Who goes first at a [`RwLock`]. std's has no fixed policy, so a proof needs one named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,17 +17,19 @@ pub enum Prefer {
     Writers,
 }
 
-/// A value for many readers or one writer. A writer works on a copy, and publishes it on release.
+/// A value for many readers or one writer.
 #[derive(Debug)]
 pub struct RwLock<T: Data + Sync> {
     prefer: Prefer,
+    /// Whether checks and stories need a copy of the value while a writer has it.
+    keeps_a_copy: bool,
     state: Mutex<State<T>>,
     released: Condvar,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct State<T> {
-    value: Arc<T>,
+    value: Lendable<T>,
     readers: usize,
     writing: bool,
     queued_writers: usize,
@@ -49,23 +50,25 @@ impl<T: Data + Sync> RwLock<T> {
 
     #[track_caller]
     fn called(name: Phrase, value: T, prefer: Prefer) -> Self {
-        let state = State { value: Arc::new(value), readers: 0, writing: false, queued_writers: 0 };
+        let value = Lendable::new(value);
+        let state = State { value, readers: 0, writing: false, queued_writers: 0 };
+        let keeps_a_copy = set_up::makes_copies();
         let released = Condvar::called(phrase!("a turn at {lock}", lock = &name));
-        Self { prefer, state: Mutex::called(name, state), released }
+        Self { prefer, keeps_a_copy, state: Mutex::called(name, state), released }
     }
 
     /// Waits for shared access. In an invariant it gives the last published value at once.
     #[track_caller]
     pub fn read(&self) -> RwLockReadGuard<'_, T> {
         if context::mode() == Mode::Inspecting {
-            return RwLockReadGuard { lock: self, value: self.state.lock().value.clone() };
+            return RwLockReadGuard { lock: self, value: self.state.lock().value.share() };
         }
         let blocked = |state: &State<T>| {
             state.writing || (self.prefer == Prefer::Writers && state.queued_writers > 0)
         };
         let mut state = self.released.wait_while(self.state.lock(), blocked);
         state.readers += 1;
-        RwLockReadGuard { lock: self, value: state.value.clone() }
+        RwLockReadGuard { lock: self, value: state.value.share() }
     }
 
     /// Waits for sole access.
@@ -79,7 +82,9 @@ impl<T: Data + Sync> RwLock<T> {
         state = self.released.wait_while(state, |state| state.writing || state.readers > 0);
         state.queued_writers -= 1;
         state.writing = true;
-        RwLockWriteGuard { lock: self, value: state.value.clone() }
+        let guard = RwLockWriteGuard { lock: self, value: state.value.lend(self.keeps_a_copy) };
+        drop(state);
+        guard
     }
 }
 
@@ -88,7 +93,7 @@ impl<T: Data + Sync> RwLock<T> {
 #[derive(Debug)]
 pub struct RwLockReadGuard<'a, T: Data + Sync> {
     lock: &'a RwLock<T>,
-    value: Arc<T>,
+    value: Lendable<T>,
 }
 
 /// Sole access to a [`RwLock`].
@@ -96,11 +101,14 @@ pub struct RwLockReadGuard<'a, T: Data + Sync> {
 #[derive(Debug)]
 pub struct RwLockWriteGuard<'a, T: Data + Sync> {
     lock: &'a RwLock<T>,
-    value: Arc<T>,
+    value: Lendable<T>,
 }
 
 impl<T: Data + Sync> Drop for RwLockReadGuard<'_, T> {
     fn drop(&mut self) {
+        // Before the lock is free, or the next writer would find the value shared. If this is the
+        // last owner, the value is one of riffle's copies.
+        copies::discard(Some(self.value.take()));
         if context::mode() == Mode::Inspecting || context::is_aside() {
             return;
         }
@@ -115,7 +123,7 @@ impl<T: Data + Sync> Drop for RwLockReadGuard<'_, T> {
 impl<T: Data + Sync> Drop for RwLockWriteGuard<'_, T> {
     fn drop(&mut self) {
         let mut state = self.lock.state.lock();
-        state.value = self.value.clone();
+        copies::discard(Some(mem::replace(&mut state.value, self.value.take())));
         state.writing = false;
         self.lock.released.notify_all();
     }
@@ -125,7 +133,7 @@ impl<T: Data + Sync> Deref for RwLockReadGuard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.value
+        self.value.get()
     }
 }
 
@@ -133,12 +141,12 @@ impl<T: Data + Sync> Deref for RwLockWriteGuard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.value
+        self.value.get()
     }
 }
 
 impl<T: Data + Sync> DerefMut for RwLockWriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        Arc::make_mut(&mut self.value)
+        self.value.get_mut()
     }
 }

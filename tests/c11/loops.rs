@@ -2,14 +2,18 @@
 
 use crate::violation;
 use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use riffle::std::sync::atomic::{AtomicBool, AtomicUsize};
-use riffle::std::sync::{Mutex, mpsc};
+use riffle::std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use riffle::std::sync::{Arc, Mutex, mpsc};
 use riffle::std::time::{Duration, Instant};
 use riffle::std::{hint, thread};
 use riffle::{Checker, Findings, Verdict};
 
 /// In one order of the two threads the flag is never raised.
 fn lost_signal(round: fn(&AtomicUsize, Instant)) -> Findings {
+    lost_signal_within(2_000, round)
+}
+
+fn lost_signal_within(max_operations: usize, round: fn(&AtomicUsize, Instant)) -> Findings {
     let program = move || {
         let [is_waiting, flag] = [false; 2].map(AtomicBool::new);
         let tries = AtomicUsize::new(0);
@@ -23,7 +27,7 @@ fn lost_signal(round: fn(&AtomicUsize, Instant)) -> Findings {
             }
         });
     };
-    Checker::new().timeouts(0).max_operations(2_000).run(program).unwrap()
+    Checker::new().timeouts(0).max_operations(max_operations).run(program).unwrap()
 }
 
 #[test]
@@ -37,6 +41,63 @@ fn a_waiter_that_counts_its_tries_for_ever_is_no_pass() {
 fn a_waiter_that_spins_alone_comes_to_its_deadline() {
     let findings = lost_signal(|_, start| assert!(start.elapsed() < Duration::from_secs(3600)));
     assert_eq!(findings.counterexample().unwrap().violates(), Some("no-panic"));
+}
+
+#[test]
+fn a_waiter_that_only_watches_the_clock_is_in_a_livelock() {
+    let findings = lost_signal_within(20_000, |_, start| _ = start.elapsed());
+    assert_eq!(findings.counterexample().unwrap().violates(), Some("no-livelock"));
+}
+
+const ROUNDS_WITH_NEW_OBJECTS: [fn(&AtomicUsize, Instant); 3] = [
+    |_, _| drop(Arc::new(0).clone()),
+    |_, _| drop(Mutex::new(0).lock()),
+    |_, _| {
+        let (sender, receiver) = mpsc::channel();
+        sender.send(0).unwrap();
+        receiver.recv().unwrap();
+    },
+];
+
+#[test]
+fn a_spin_loop_may_make_new_objects_in_each_round() {
+    for round in ROUNDS_WITH_NEW_OBJECTS {
+        let findings = Checker::new().run(move || {
+            let flag = AtomicBool::new(false);
+            thread::scope(|scope| {
+                scope.spawn(|| flag.store(true, SeqCst));
+                let start = Instant::now();
+                while !flag.load(SeqCst) {
+                    round(&AtomicUsize::new(0), start);
+                }
+            });
+        });
+        assert_eq!(findings.unwrap().verdict(), Verdict::HoldsWithinBound);
+        let lost = lost_signal(round);
+        assert_eq!(
+            lost.counterexample().and_then(|it| it.violates()),
+            Some("no-livelock"),
+            "{lost}"
+        );
+    }
+}
+
+/// It looks like a spin loop for long, and a made-up answer would be a wild pointer.
+#[test]
+fn a_loop_that_empties_a_long_list_gets_only_real_pointers() {
+    struct Node(*mut Node);
+    riffle::check(|| {
+        let link = |next, _| Box::into_raw(Box::new(Node(next)));
+        let head = AtomicPtr::new((0..500).fold(std::ptr::null_mut(), link));
+        let mut popped = 0;
+        while let Some(top) = std::ptr::NonNull::new(head.load(Acquire)) {
+            // SAFETY: each node is a box, and is in the list once.
+            let node = unsafe { Box::from_raw(top.as_ptr()) };
+            head.store(node.0, Relaxed);
+            popped += 1;
+        }
+        assert_eq!(popped, 500);
+    });
 }
 
 #[test]

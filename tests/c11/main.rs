@@ -5,6 +5,7 @@ mod counts;
 mod failures;
 mod loops;
 mod origin;
+mod overflow;
 mod programs;
 mod random;
 mod reference;

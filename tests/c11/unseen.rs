@@ -5,9 +5,10 @@ use riffle::Checker;
 use riffle::std::cell::UnsafeCell;
 use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use riffle::std::sync::atomic::{AtomicBool, AtomicUsize};
-use riffle::std::sync::{LazyLock, Mutex, mpsc};
+use riffle::std::sync::{Arc, Barrier, Condvar, LazyLock, Mutex, Once, OnceLock, mpsc};
 use riffle::std::time::{Duration, Instant};
 use riffle::std::{thread, thread_local};
+use std::any::type_name;
 use std::cell::RefCell;
 
 #[derive(Default)]
@@ -65,6 +66,46 @@ fn a_real_thread_in_a_check_is_refused() {
         let count = AtomicUsize::new(0);
         std::thread::scope(|scope| drop(scope.spawn(|| count.fetch_add(1, Relaxed))));
         count.load(Relaxed);
+    });
+    assert!(result.unwrap_err().to_string().contains("used by a real thread"));
+}
+
+/// The real thread comes to the primitive before the check does, and then after.
+fn assert_real_use_is_refused<T: Sync + 'static>(make: fn() -> T, checked: fn(&T), real: fn(&T)) {
+    for is_first in [true, false] {
+        let result = Checker::new().run(move || {
+            let primitive = make();
+            (!is_first).then(|| checked(&primitive));
+            std::thread::scope(|scope| drop(scope.spawn(|| real(&primitive)).join()));
+            is_first.then(|| checked(&primitive));
+        });
+        let error = result.unwrap_err().to_string();
+        assert!(error.contains("used by a real thread"), "{}: {error}", type_name::<T>());
+    }
+}
+
+#[test]
+fn a_real_thread_is_refused_at_every_kind_of_primitive() {
+    fn by_both<T: Sync + 'static>(make: fn() -> T, call: fn(&T)) {
+        assert_real_use_is_refused(make, call, call);
+    }
+    by_both(AtomicBool::default, |flag| flag.store(true, Relaxed));
+    by_both(Mutex::<u8>::default, |lock| drop(lock.lock()));
+    by_both(Condvar::new, Condvar::notify_one);
+    by_both(|| Barrier::new(1), |barrier| _ = barrier.wait());
+    by_both(Shared::default, |cell| cell.write(|| ()));
+    by_both(|| Arc::new(0), |shared| drop(shared.clone()));
+    by_both(|| mpsc::channel().0, |sender| _ = sender.send(0));
+    assert_real_use_is_refused(Once::new, |it| _ = it.is_completed(), |it| it.call_once(|| ()));
+    assert_real_use_is_refused(OnceLock::new, |it| _ = it.get(), |it| _ = it.set(0));
+}
+
+#[test]
+fn a_real_thread_that_only_reads_what_the_check_wrote_is_refused() {
+    let result = Checker::new().run(|| {
+        let flag = AtomicBool::new(false);
+        flag.store(true, Relaxed);
+        std::thread::scope(|scope| drop(scope.spawn(|| flag.load(Relaxed))));
     });
     assert!(result.unwrap_err().to_string().contains("used by a real thread"));
 }

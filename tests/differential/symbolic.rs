@@ -5,6 +5,7 @@ use crate::generate::{larger_programs, programs};
 use crate::program::{Outcome, Program};
 use crate::subject::{Sightings, model};
 use crate::{for_each_program, for_programs};
+use proptest::strategy::Strategy;
 use proptest::test_runner::TestCaseError;
 use riffle::{Explorer, Fairness, Findings, Model, Symbolic, Verdict};
 use std::collections::BTreeSet;
@@ -34,17 +35,6 @@ fn wording(findings: &Findings) -> Vec<String> {
     findings.checks.iter().map(said).collect()
 }
 
-/// An engine may learn what follows a condvar's second mutex before it meets the first. Its counts
-/// and caveats then take in code that the failure cuts off, so only what is violated can be compared.
-fn may_fail_by_two_mutexes(program: &Program, findings: &Findings) -> bool {
-    program.mixes_mutexes() && findings.check("no-panic").unwrap().verdict == Verdict::Violated
-}
-
-fn violated(findings: &Findings) -> Vec<&str> {
-    let broken = findings.checks.iter().filter(|check| check.verdict == Verdict::Violated);
-    broken.map(|check| &*check.property).collect()
-}
-
 fn outcomes(findings: &Findings) -> BTreeSet<Outcome> {
     findings.outcomes().into_iter().collect()
 }
@@ -57,12 +47,19 @@ fn the_symbolic_engine_agrees_with_the_reference_and_counts_as_the_explorer_does
         let model = model(program, &Sightings::default());
         let explored = unreduced_explorer(program).run(&model).unwrap();
         let found = symbolic(program).reduce(false).run(&model).unwrap();
-        if !may_fail_by_two_mutexes(program, &explored) {
-            assert_eq!(counts(&found), counts(&explored));
-            assert_eq!(wording(&found), wording(&explored));
-        }
+        assert_eq!(counts(&found), counts(&explored));
+        assert_eq!(wording(&found), wording(&explored));
     });
     tally.assert_nothing_is_missing();
+}
+
+#[test]
+fn the_engines_learn_nothing_beyond_a_condvars_second_mutex() {
+    let with_two_mutexes = programs().prop_filter("two mutexes", Program::mixes_mutexes);
+    for_programs(5, with_two_mutexes, |program, _| {
+        let model = model(program, &Sightings::default());
+        agree(program, &model, &unreduced_explorer(program), Fairness::Weak);
+    });
 }
 
 #[test]
@@ -101,12 +98,6 @@ fn agree(program: &Program, model: &Model, explorer: &Explorer, fairness: Fairne
     let explored = explorer.clone().fairness(fairness).run(model).unwrap();
     let plain = symbolic(program).fairness(fairness).reduce(false).run(model).unwrap();
     let reduced = symbolic(program).fairness(fairness).run(model).unwrap();
-    if may_fail_by_two_mutexes(program, &explored) {
-        for found in [plain, reduced] {
-            assert_eq!(violated(&found), violated(&explored), "with {fairness}");
-        }
-        return;
-    }
     assert_eq!(counts(&plain), counts(&explored), "with {fairness}");
     for found in [plain, reduced] {
         assert_eq!(wording(&found), wording(&explored), "with {fairness}");

@@ -1,7 +1,7 @@
 //! Every engine clones values and shares one thread among the processes. Neither may change a verdict.
 
 use crate::*;
-use riffle::sync::{AtomicU8, Mutex, Ordering::SeqCst};
+use riffle::sync::{AtomicU8, Mutex, Ordering::SeqCst, Prefer, RwLock};
 use riffle::{C11, Hunt, Loom, Simulator, Symbolic};
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +41,31 @@ fn a_failure_that_only_a_clone_causes_is_no_violation() {
     );
     assert_every_search_refuses(&model, "hidden state");
     assert_says(Hunt::new(1).run(&model).unwrap_err(), &["hidden state"]);
+    assert_says(Simulator::new(1).run(&model).unwrap_err(), &["hidden state"]);
+}
+
+#[test]
+fn a_writer_gets_the_real_value_of_a_readers_writer_lock() {
+    let roomy = model(
+        || RwLock::new(Vec::<u8>::with_capacity(8), Prefer::Writers),
+        |system| {
+            for name in ["Ada", "Ben"] {
+                system.thread(name, |list| {
+                    list.write().push(1);
+                    assert!(list.read().capacity() < 8, "there is room");
+                });
+            }
+        },
+    );
+    assert_says(Simulator::new(1).run(&roomy).unwrap().trace().unwrap(), &["there is room"]);
+    assert_says(Explorer::new().run(&roomy).unwrap_err(), &["hidden state", "there is room"]);
+    let unshared = model(
+        || RwLock::new(Arc::new(0), Prefer::Writers),
+        |system| {
+            _ = system.thread("Ada", |data| assert!(Arc::get_mut(&mut data.write()).is_none()))
+        },
+    );
+    assert_every_search_refuses(&unshared, "hidden state");
 }
 
 #[test]

@@ -190,11 +190,16 @@ fn a_step_has_as_much_stack_as_a_thread_and_can_get_more() {
 }
 
 #[test]
-#[cfg(unix)]
-fn a_stack_overflow_says_so() {
-    match in_a_process_of_its_own() {
-        None => drop(Explorer::new().run(&recurses(4096))),
-        Some((_, said)) => assert_says(said, &["overflowed its stack", "Model::stack_size"]),
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+fn a_stack_overflow_is_an_error() {
+    let too_deep = recurses(4096);
+    let errors = [
+        Explorer::new().run(&too_deep).unwrap_err(),
+        Simulator::new(1).run(&too_deep).unwrap_err(),
+        Loom::new().run(&too_deep.trial_runs(0)).unwrap_err(),
+    ];
+    for error in errors {
+        assert_says(error, &["Ada", "overflowed its stack", "Model::stack_size"]);
     }
 }
 

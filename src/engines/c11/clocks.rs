@@ -193,8 +193,7 @@ impl Graph {
     /// Whether `effect` is `cause`, or depends on it.
     #[inline]
     pub fn causes(&self, cause: Stamp, effect: Stamp) -> bool {
-        let cause = &self.events[cause];
-        self.clocks.count(effect, Clock::Causes, cause.thread) > cause.index
+        self.causes_of(effect)(&self.events[cause])
     }
 
     /// Whether `earlier` is `later`, or happens before it.

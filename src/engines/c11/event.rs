@@ -127,3 +127,24 @@ impl Event {
         }
     }
 }
+
+/// What is the same in each round of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Beat {
+    pub site: Site,
+    pub is_access: bool,
+    pub writes: bool,
+    precedes_hint: bool,
+}
+
+impl Beat {
+    #[inline]
+    pub fn of(event: &Event) -> Self {
+        Self {
+            site: event.site,
+            is_access: event.location != NOWHERE,
+            writes: event.is_write(),
+            precedes_hint: event.precedes_hint,
+        }
+    }
+}

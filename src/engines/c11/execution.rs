@@ -4,25 +4,22 @@
 //! to its next request. A replay performs a whole graph on a fresh run of the program.
 
 use super::event::{Event, INITIAL, Kind, Location, Stamp};
-use super::graph::{Graph, History};
-use super::halt::{Coverage, Halt, Lesson, Lessons, Step, Violation};
+use super::graph::Graph;
+use super::halt::{Coverage, Halt, Lessons, Step, Violation};
+use super::pairing::may_be_same;
 use super::pauses::Pause;
-use super::plain::{self, Access, PlainMemory};
+use super::plain::{Access, PlainMemory};
 use super::seq_cst::SeqCstCheck;
 use super::settings::{PerDeviation, Settings};
 use super::spin::ProbedLoops;
 use crate::base::limits::stopped;
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::{Error, ErrorKind};
-use crate::runtime::native::{Object, Op, Outcome, Program, Request, ThreadId, Variable};
+use crate::runtime::native::{Object, Op, Outcome, Program, Request, ThreadId};
 use crate::runtime::source_line;
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::panic::Location as Place;
-
-/// A larger value may be an address, which differs from run to run in code that is not at fault.
-const LARGEST_COMPARED_VALUE: u64 = 0xffff;
-/// A thread that makes this many requests in a row without an event will never make one.
-const MOST_PLAIN_REQUESTS: usize = 10_000_000;
 
 /// A thread of the running program.
 pub(super) struct Live {
@@ -32,7 +29,7 @@ pub(super) struct Live {
     /// Its end has been performed, or no thread has its number.
     pub is_gone: bool,
     pub is_joined: bool,
-    deviations: PerDeviation<u32>,
+    pub deviations: PerDeviation<u32>,
     overruns: u32,
     /// The requests after `request`, where a probe has run the thread ahead of the graph.
     pub ahead: VecDeque<Request>,
@@ -84,9 +81,11 @@ pub(super) struct Execution<'a> {
     pub probed_loops: ProbedLoops,
     pub coverage: Coverage,
     pub log: Option<Vec<Logged>>,
-    /// Objects are numbered anew in each run. A replay pairs them with locations as it meets them.
-    locations: Vec<Option<Location>>,
-    objects: Vec<Option<Object>>,
+    /// For each object of this run its location, and the reverse.
+    pub locations: Vec<Option<Location>>,
+    pub objects: Vec<Option<Object>>,
+    /// What a probe has written, after the last event of the graph.
+    pub probe_writes: FxHashMap<Object, u64>,
     to_perform: Vec<Stamp>,
 }
 
@@ -107,12 +106,13 @@ impl<'a> Execution<'a> {
             log: None,
             locations: Vec::new(),
             objects: Vec::new(),
+            probe_writes: FxHashMap::default(),
             to_perform: Vec::new(),
         }
     }
 
-    /// Starts the program afresh, and performs the graph. Call [`end`](Self::end) afterwards.
-    pub fn replay(&mut self) -> Step {
+    #[inline]
+    fn start_afresh(&mut self) -> Step {
         self.coverage.runs += 1;
         self.threads.iter_mut().for_each(Live::reset);
         self.plain.clear();
@@ -122,7 +122,18 @@ impl<'a> Execution<'a> {
         self.objects.resize(self.graph.locations.len(), None);
         self.to_perform.clear();
         self.program.begin(self.lessons.watches_ends)?;
-        self.start_thread(0)?;
+        self.start_thread(0)
+    }
+
+    /// Like [`replay`](Self::replay), but performs only one event and its causes.
+    pub fn replay_causes_of(&mut self, stamp: Stamp) -> Step {
+        self.start_afresh()?;
+        self.perform_with_causes(stamp).map(drop)
+    }
+
+    /// Starts the program afresh, and performs the graph. Call [`end`](Self::end) afterwards.
+    pub fn replay(&mut self) -> Step {
+        self.start_afresh()?;
         // Stamp order will nearly do, but a revisited read is older than its source.
         let mut in_order_from = 0;
         for stamp in 0..self.graph.len() {
@@ -157,12 +168,16 @@ impl<'a> Execution<'a> {
     }
 
     pub fn end(&mut self) {
-        let Self { program, graph, threads, locations, .. } = self;
+        let Self { program, graph, threads, locations, probe_writes, .. } = self;
         program.end(&|object| {
+            if let Some(&written) = probe_writes.get(&object) {
+                return Some(written);
+            }
             let history = &graph.locations[(*locations.get(object)?)?];
             let mut writes = history.writes.iter().map(|&write| &graph.events[write]);
             writes.rfind(|write| is_performed(threads, write)).map(|write| write.value)
         });
+        probe_writes.clear();
     }
 
     #[inline]
@@ -188,50 +203,6 @@ impl<'a> Execution<'a> {
         }
         self.threads[thread].is_gone = false;
         self.advance(thread, 0).map(drop)
-    }
-
-    #[inline]
-    pub fn known_location(&self, object: Object) -> Option<Location> {
-        *self.locations.get(object)?
-    }
-
-    /// The location of a variable. Only for use after the replay, when every location that has
-    /// events is paired.
-    #[inline]
-    pub fn location(&mut self, variable: Variable) -> Location {
-        if let Some(location) = self.known_location(variable.object) {
-            return location;
-        }
-        let unused = self.objects.iter().position(Option::is_none).unwrap_or_else(|| {
-            self.objects.push(None);
-            self.graph.locations.push(History::default());
-            self.objects.len() - 1
-        });
-        self.pair(variable, unused);
-        unused
-    }
-
-    fn pair(&mut self, variable: Variable, location: Location) {
-        if self.locations.len() <= variable.object {
-            self.locations.resize(variable.object + 1, None);
-        }
-        self.locations[variable.object] = Some(location);
-        self.objects[location] = Some(variable.object);
-        self.graph.locations[location].initial = variable.initial;
-    }
-
-    /// False if the variable cannot be that location.
-    #[inline]
-    fn identify(&mut self, variable: Variable, location: Location) -> bool {
-        if let Some(object) = self.objects[location] {
-            return object == variable.object;
-        }
-        let is_new = self.known_location(variable.object).is_none()
-            && may_be_same(self.graph.locations[location].initial, variable.initial);
-        if is_new {
-            self.pair(variable, location);
-        }
-        is_new
     }
 
     /// Performs an event that has just been added.
@@ -351,87 +322,13 @@ impl<'a> Execution<'a> {
         may_be_same(std::mem::replace(&mut self.graph.events[stamp].value, value), value)
     }
 
-    /// Runs a thread up to its next request for an event. True if it hinted at a spin on the way.
-    #[inline(always)]
-    fn advance(&mut self, thread: ThreadId, answer: u64) -> Step<bool> {
-        let request = self.next_request(thread, answer);
-        if request.op.is_always_an_event() {
-            return Ok(request.follows_hint);
-        }
-        self.serve_plain_requests(thread)
-    }
-
-    #[inline(always)]
-    fn next_request(&mut self, thread: ThreadId, answer: u64) -> &Request {
-        let live = &mut self.threads[thread];
-        match live.ahead.pop_front() {
-            Some(request) => live.request = request,
-            None => self.program.resume(thread, answer, &mut live.request),
-        }
-        &live.request
-    }
-
-    fn serve_plain_requests(&mut self, thread: ThreadId) -> Step<bool> {
-        let mut has_hinted = false;
-        for _ in 0..MOST_PLAIN_REQUESTS {
-            let live = &self.threads[thread];
-            has_hinted |= live.request.follows_hint;
-            let mut answer = 0;
-            match live.request.op {
-                Op::Access { object, writes } => self.access(thread, object, writes)?,
-                Op::Reach(object, pointee) => self.check_origin(thread, object, pointee)?,
-                Op::WatchEnds => return Err(Box::new(Halt::Learned(Lesson::WatchesEnds))),
-                Op::Allocate(object) => self.plain.allocate(object, live.request.site),
-                Op::Free(object) => self.plain.free(object),
-                Op::Pass(nanos) => self.pauses.push(Pause { thread, index: live.done, nanos }),
-                Op::TimePassed => answer = self.time_passed(thread),
-                Op::Deviate(kind)
-                    if live.deviations[kind as usize] >= self.settings.budgets[kind as usize] =>
-                {
-                    self.coverage.spent_budgets[kind as usize] = true;
-                }
-                Op::Fail => return Err(self.failure(thread)),
-                Op::Refuse => {
-                    let explanation = self.program.failure(thread).message;
-                    return Err(self.misuse(thread, &explanation).into());
-                }
-                _ => return Ok(has_hinted),
-            }
-            self.next_request(thread, answer);
-        }
-        let place = source_line(self.threads[thread].request.site);
-        let explanation =
-            format!("a loop waits on nothing that another thread can change ({place})");
-        Err(self.misuse(thread, &explanation).into())
-    }
-
-    fn access(&mut self, thread: ThreadId, object: Object, writes: bool) -> Step {
-        let Live { request, done: index, .. } = self.threads[thread];
-        if let Some(log) = &mut self.log {
-            log.push(Logged { thread, request, stamp: None });
-        }
-        let access = Access { thread, index, writes, is_atomic: false, site: request.site };
-        let seen = self.graph.predecessor(thread, index);
-        self.plain.check(object, access, seen, &self.graph)?;
-        if let Some(location) = self.known_location(object) {
-            let history = &self.graph.locations[location];
-            let stamps = history.writes.iter().chain(&history.reads).copied();
-            let atomic = stamps
-                .filter(|&it| self.is_performed(it))
-                .map(|it| Access::atomic(&self.graph.events[it]));
-            plain::check_against(atomic, object, access, seen, &self.graph)?;
-        }
-        self.plain.record(object, access);
-        Ok(())
-    }
-
     #[cold]
     pub fn failure(&self, thread: ThreadId) -> Box<Halt> {
         Violation::Failure { thread, property: self.program.failure(thread).property }.into()
     }
 
     #[cold]
-    fn misuse(&self, thread: ThreadId, explanation: &str) -> Error {
+    pub fn misuse(&self, thread: ThreadId, explanation: &str) -> Error {
         let name = self.program.thread_name(thread);
         Error::new(
             ErrorKind::Misuse,
@@ -457,9 +354,4 @@ pub(super) const DOES_NOT_REPEAT: &str = "The code does not repeat itself: look 
 #[inline]
 fn is_performed(threads: &[Live], event: &Event) -> bool {
     threads.get(event.thread).is_some_and(|live| live.done > event.index)
-}
-
-#[inline]
-fn may_be_same(old: u64, new: u64) -> bool {
-    old == new || old.max(new) > LARGEST_COMPARED_VALUE
 }

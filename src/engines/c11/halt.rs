@@ -2,7 +2,7 @@
 
 use super::plain::Access;
 use super::settings::{PerDeviation, Subject};
-use super::spin::Loop;
+use super::writing_loops::Loop;
 use crate::base::Error;
 use crate::runtime::Site;
 use crate::runtime::native::{Object, ThreadId};

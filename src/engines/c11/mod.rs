@@ -3,6 +3,7 @@
 //! It searches execution graphs, not schedules. Start with `search`, which says how. `graph` and
 //! `clocks` hold the data, `seq_cst` and `revisit` the rules, and `execution` runs the program.
 
+mod advance;
 mod checker;
 mod clocks;
 mod event;
@@ -11,6 +12,7 @@ mod graph;
 mod halt;
 mod model;
 mod origin;
+mod pairing;
 mod pauses;
 mod plain;
 mod revisit;
@@ -25,6 +27,7 @@ mod steps;
 mod story;
 mod verdict;
 mod workers;
+mod writing_loops;
 
 pub use checker::{Checker, check};
 pub use model::C11;

@@ -31,7 +31,8 @@ impl Execution<'_> {
             self.coverage.executions += 1;
             return Ok(Standstill::Over);
         }
-        if self.is_stale() {
+        let rounds = self.last_rounds();
+        if self.is_stale(&rounds) {
             return Ok(Standstill::Stale);
         }
         if let Some(thread) = self.next_to_expire() {
@@ -39,7 +40,7 @@ impl Execution<'_> {
         }
         // A panic is the likely reason why others wait.
         self.check_panics()?;
-        if self.may_get_out() {
+        if self.may_get_out(&rounds) {
             return self.overrun();
         }
         if let Some(thread) = self.trusted_spinner_that_gives_up() {
@@ -80,18 +81,17 @@ impl Execution<'_> {
 
     /// False if the last rounds of all spinning threads have read only the latest values and each
     /// other's writes, and none of those would let a blocked thread through.
-    fn is_stale(&self) -> bool {
+    fn is_stale(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
-        let rounds = self.last_rounds();
         let is_fresh = |&stamp: &Stamp| match graph.events[stamp] {
             // A free choice, made for ever, also goes the other way.
             Event { location: NOWHERE, kind, .. } => !matches!(kind, Kind::Choice(None)),
-            Event { location, .. } => graph.position_seen(stamp) >= self.base(&rounds, location),
+            Event { location, .. } => graph.position_seen(stamp) >= self.base(rounds, location),
         };
         let stays_blocked = |event: &Event| {
             let Kind::Read { read, source, .. } = &event.kind else { return true };
             let last = graph.last_position(event.location);
-            let mut passed = self.base(&rounds, event.location)..last;
+            let mut passed = self.base(rounds, event.location)..last;
             graph.position(*source) == last
                 && passed.all(|position| self.blocks_on(read, event.location, position))
         };
@@ -103,23 +103,24 @@ impl Execution<'_> {
     /// Whether a loop that writes must be run on. It has been stopped without a probe, and it may be
     /// counting, or emptying a queue behind a lock. One that leaves memory as it found it is a
     /// livelock after many rounds. Any other is run up to the limit of operations.
-    fn may_get_out(&self) -> bool {
+    fn may_get_out(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
-        let rounds = self.last_rounds();
-        let mut writes = rounds.iter().map(|&it| &graph.events[it]).filter(|it| it.is_write());
-        if writes.clone().next().is_none() {
+        let writes = rounds.iter().map(|&it| &graph.events[it]).filter(|it| it.is_write());
+        // A script ends where the loops began that the search has found to be endless.
+        if writes.clone().next().is_none() || self.follows_script {
             return false;
         }
-        let changes_memory = writes.any(|&Event { location, .. }| {
+        let mut lasting = writes.filter(|write| !self.is_on_a_new_object(write));
+        let changes_memory = lasting.any(|&Event { location, .. }| {
             let last = graph.last_position(location);
-            graph.value_at(location, self.base(&rounds, location)) != graph.value_at(location, last)
+            graph.value_at(location, self.base(rounds, location)) != graph.value_at(location, last)
         });
         let enough = MOST_FRUITLESS_EVENTS.min(self.settings.max_operations / 2);
         let is_endless = || {
             graph.len() > enough
                 && self.first_fruitless_overrun().is_some_and(|it| graph.len() - it > enough)
         };
-        changes_memory || !(self.follows_script || is_endless())
+        changes_memory || !is_endless()
     }
 
     /// The first overrun after which threads have only gone round the loops that they are in now.

@@ -11,7 +11,7 @@ use crate::base::{Error, ErrorKind, Result, unpoisoned};
 use crate::machine::{Machine, confirm_without_copies};
 use crate::model::Model;
 use crate::results::Move;
-use crate::runtime::context;
+use crate::runtime::copies;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
@@ -106,7 +106,7 @@ impl Queue {
                 return;
             }
             current.store(index, SeqCst);
-            let run = || context::again_if_copies_panic(|| self.run(index, heartbeat));
+            let run = || copies::again_if_copies_panic(|| self.run(index, heartbeat));
             match heartbeat.during("a process", run) {
                 Ok(None) => {}
                 Ok(Some(failing)) => self.fail(index, Ok(failing)),

@@ -47,7 +47,7 @@ pub(super) fn scout(table: &mut Table, leads: Leads, round: usize, meter: &Meter
     };
     // However the walks go, these make sure that each round learns something.
     for situation in leads.situations {
-        if !scout.has_learnt_enough() {
+        if !scout.must_stop() {
             scout.learn(situation)?;
         }
     }
@@ -91,8 +91,8 @@ struct Scout<'a> {
 }
 
 impl Scout<'_> {
-    fn has_learnt_enough(&self) -> bool {
-        self.table.situations().len() >= self.most_known
+    fn must_stop(&self) -> bool {
+        self.table.situations().len() >= self.most_known || !self.table.is_safe_to_walk()
     }
 
     fn learn(&mut self, situation: Situation) -> Result<Range<TransitionId>> {
@@ -106,7 +106,7 @@ impl Scout<'_> {
 
     fn walk(&mut self, mut state: State) -> Result<()> {
         let mut turns_without_news = 0;
-        while turns_without_news < self.patience && !self.has_learnt_enough() {
+        while turns_without_news < self.patience && !self.must_stop() {
             let process = self.below(self.table.processes().len());
             let situation = self.table.situation(process, &state);
             turns_without_news += 1;

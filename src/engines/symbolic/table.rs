@@ -188,6 +188,11 @@ impl Table {
         self.local_is_read != local_is_read || !self.merged.are_still_valid(&self.automata)
     }
 
+    /// Whether the transitions still lead only to reachable states.
+    pub fn is_safe_to_walk(&self) -> bool {
+        !self.merged.skip_a_binding(&self.automata)
+    }
+
     /// Learns a situation that is not known. Unless the automata are whole this runs the model's
     /// code, so some reachable state must have the situation.
     pub fn learn(&mut self, from: Situation) -> Result<Range<TransitionId>> {

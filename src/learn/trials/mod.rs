@@ -27,7 +27,7 @@ use crate::base::{Error, ErrorKind, Result};
 use crate::machine::{Chooser, Invariants, Machine, drive};
 use crate::model::Model;
 use crate::results::Move;
-use crate::runtime::{Id, Instance, Next, ORDINARY_CODE, Op, context, hidden_state};
+use crate::runtime::{Id, Instance, Next, ORDINARY_CODE, Op, copies, hidden_state};
 use notebook::Recorder;
 use schedule::RandomSchedule;
 use std::sync::Arc;
@@ -103,7 +103,7 @@ struct Outcome {
 
 impl Trial<'_> {
     fn run(&self, trials: &mut Trials) -> Result<()> {
-        let _careful = context::discard_carefully();
+        let _careful = copies::discard_carefully();
         let instance = self.model.guarded_instance();
         let mut machine = self.machine(instance.clone())?;
         let recorder = Recorder::new(trials, &machine);
@@ -141,7 +141,7 @@ impl Trial<'_> {
 
     /// `judged` is what the checks gave at the end of the first run.
     fn repeat_without_copies(&self, outcomes: &[Outcome], judged: &[Option<bool>]) -> Result<()> {
-        let _careful = context::discard_carefully();
+        let _careful = copies::discard_carefully();
         let mut machine = self.machine(self.model.instance_without_copies())?;
         let again = self.drive(&mut machine, None, outcomes.len());
         let judged_again = self.heartbeat.during("a check", || checks::judge_all(&machine));

@@ -2,6 +2,7 @@
 //!
 //! Any call that makes a request may unwind, when the engine abandons the execution.
 
+use super::identity::REAL_THREAD;
 use super::world::{self, Child, ThreadState, World, with_world};
 use super::{Deviation, Identity, Object, Op, Pointee, Read, Request, ThreadId, Variable, Wording};
 use crate::runtime::context::{self, Mode};
@@ -35,8 +36,26 @@ pub(crate) fn is_checking_change(primitive: &Identity) -> bool {
              import it from riffle::sync",
         );
     }
-    primitive.note_use_outside();
+    primitive.note_change_outside();
     false
+}
+
+/// Like [`is_checking`], for a call that only looks at `primitive`, or at what it guards.
+#[inline]
+pub(crate) fn is_checking_use(primitive: &Identity) -> bool {
+    let is_checking = is_checking();
+    if !is_checking {
+        primitive.note_use_outside();
+    }
+    is_checking
+}
+
+/// Refuses the check if a real thread has changed `primitive` since it began.
+#[track_caller]
+pub(crate) fn refuse_stray(primitive: &Identity) {
+    if with_world(|world| world.objects.borrow().is_stray(primitive)) {
+        refuse(REAL_THREAD);
+    }
 }
 
 /// Every return after a switch of stacks is mispredicted, so this is inlined.
@@ -87,12 +106,7 @@ fn object(identity: &Identity) -> Object {
 /// led here, the engine looks at who stored that pointer.
 #[track_caller]
 fn meet(identity: &Identity) -> Object {
-    if with_world(|world| world.objects.borrow().is_stray(identity)) {
-        refuse(
-            "a primitive is also used by a real thread, which a check cannot see; take `spawn` \
-             and `scope` from riffle::std::thread",
-        );
-    }
+    refuse_stray(identity);
     let (object, pointee) = with_world(|world| {
         let mut objects = world.objects.borrow_mut();
         let object = objects.look_up(identity);

@@ -1,6 +1,6 @@
 //! A closure of ordinary code, as a [`Program`].
 
-use super::identity::RunningCheck;
+use super::identity::{REAL_THREAD, RunningCheck};
 use super::world::{Child, ThreadState, World, with_world};
 use super::{Object, Op, Program, Request, ThreadId};
 use crate::base::Result;
@@ -11,6 +11,10 @@ use crate::runtime::{Failure, Site, panics};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+
+/// riffle's types make frames larger than std's, so an overflow here is no proof of one there.
+const OVERFLOW: &str = "the thread has overflowed its stack. Look for an endless recursion, or \
+    give it more with thread::Builder::stack_size";
 
 pub(super) struct Thread {
     pub coroutine: Coroutine,
@@ -95,6 +99,14 @@ impl Closure {
     fn last_request(&self, id: ThreadId, stop: Stop) -> Request {
         let state = &mut self.world.threads.borrow_mut()[id];
         let op = match stop {
+            Stop::Overflowed => {
+                state.message = Some(OVERFLOW.to_owned());
+                Op::Refuse
+            }
+            _ if self.world.objects.borrow().has_met_a_real_thread() => {
+                state.message = Some(REAL_THREAD.to_owned());
+                Op::Refuse
+            }
             Stop::Returned if !state.has_panicked => Op::Finish,
             Stop::Returned if id != 0 => Op::Panic,
             Stop::Returned => Op::Fail,

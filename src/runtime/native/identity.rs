@@ -19,6 +19,16 @@ const SERIALS_IN_A_BLOCK: u64 = 256;
 
 static NEXT_BLOCK: AtomicU64 = AtomicU64::new(1);
 static RUNNING_CHECKS: AtomicUsize = AtomicUsize::new(0);
+/// The latest executions whose objects a real thread has used, each in the place that its serial gives.
+static VISITED: [AtomicU64; 61] = [const { AtomicU64::new(0) }; 61];
+
+pub(super) const REAL_THREAD: &str = "a primitive is also used by a real thread, which a check \
+    cannot see; take `spawn` and `scope` from riffle::std::thread";
+
+#[inline]
+fn visit_mark(serial: u64) -> &'static AtomicU64 {
+    &VISITED[(serial % VISITED.len() as u64) as usize]
+}
 
 /// While one lives, primitives remember being changed outside a check.
 pub(super) struct RunningCheck(());
@@ -75,10 +85,22 @@ impl Identity {
         Self { name: AtomicU64::new(UNNAMED), kind, made_at: Location::caller() }
     }
 
-    /// Says that a real thread changes the primitive, or locks it.
+    /// Says that a real thread uses the primitive. The execution that has named it is refused, if
+    /// it is still running.
     #[inline]
     pub fn note_use_outside(&self) {
+        if RUNNING_CHECKS.load(Relaxed) > 0 && self.has_been_checked() {
+            let serial = self.name.load(Relaxed) >> OBJECT_BITS;
+            visit_mark(serial).store(serial, Relaxed);
+        }
+    }
+
+    /// Says that a real thread changes the primitive, or locks it. A check that is running is then
+    /// refused also if it comes to the primitive later.
+    #[inline]
+    pub fn note_change_outside(&self) {
         if RUNNING_CHECKS.load(Relaxed) > 0 {
+            self.note_use_outside();
             self.name.store(STRAY | NEXT_BLOCK.load(Relaxed), Relaxed);
         }
     }
@@ -149,6 +171,12 @@ impl Objects {
     pub fn is_stray(&self, identity: &Identity) -> bool {
         let name = identity.name.load(Relaxed);
         name & STRAY != 0 && self.first_block.is_some_and(|first| name & !STRAY > first)
+    }
+
+    /// Whether a real thread has used an object of this execution.
+    #[inline]
+    pub fn has_met_a_real_thread(&self) -> bool {
+        visit_mark(self.serial).load(Relaxed) == self.serial
     }
 
     /// For an identity that is not yet this execution's own.

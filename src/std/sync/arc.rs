@@ -50,7 +50,7 @@ impl Counts {
     }
 
     fn checked(&self) -> Option<&Identity> {
-        self.0.as_deref().filter(|_| calls::is_checking())
+        self.0.as_deref().filter(|identity| calls::is_checking_use(identity))
     }
 
     /// The word that it finds, if it is checked.

@@ -139,7 +139,8 @@ macro_rules! atomic {
             #[track_caller]
             pub fn load(&self, order: Ordering) -> $value {
                 let real = self.real.load(order);
-                if calls::is_checking() { self.read(Read::load(order), LOAD) } else { real }
+                let is_checked = calls::is_checking_use(&self.identity);
+                if is_checked { self.read(Read::load(order), LOAD) } else { real }
             }
 
             /// Writes the value.

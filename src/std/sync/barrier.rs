@@ -35,7 +35,7 @@ impl Barrier {
     /// Waits for the others.
     #[track_caller]
     pub fn wait(&self) -> BarrierWaitResult {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.arrivals.0) {
             return BarrierWaitResult(self.real.wait().is_leader());
         }
         let place = self.arrivals.add(1, Release, Wording::SILENT) + 1;

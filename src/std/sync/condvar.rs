@@ -76,7 +76,7 @@ impl Condvar {
     #[track_caller]
     pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> LockResult<MutexGuard<'a, T>> {
         let mutex = guard.mutex;
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             return mutex.wrap(self.real.wait(guard.into_real()));
         }
         self.sleep(guard, false);
@@ -104,7 +104,7 @@ impl Condvar {
         limit: Duration,
     ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
         let mutex = guard.mutex;
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             let result = self.real.wait_timeout(guard.into_real(), limit);
             return map_guard(result, |(real, ending)| {
                 (mutex.guard(real), WaitTimeoutResult(ending.timed_out()))
@@ -126,7 +126,7 @@ impl Condvar {
         mut condition: F,
     ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
         let mutex = guard.mutex;
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             let result = self.real.wait_timeout_while(guard.into_real(), limit, condition);
             return map_guard(result, |(real, ending)| {
                 (mutex.guard(real), WaitTimeoutResult(ending.timed_out()))
@@ -180,7 +180,7 @@ impl Condvar {
     /// Wakes one waiting thread. A check tries each.
     #[track_caller]
     pub fn notify_one(&self) {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             return self.real.notify_one();
         }
         let take_only = |waiters: u64, _| {
@@ -206,7 +206,7 @@ impl Condvar {
     /// Wakes every waiting thread.
     #[track_caller]
     pub fn notify_all(&self) {
-        if !calls::is_checking() {
+        if !calls::is_checking_change(&self.identity) {
             return self.real.notify_all();
         }
         let take_all = |waiters, _| if waiters == 0 { Outcome::Keep } else { Outcome::Write(0) };

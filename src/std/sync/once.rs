@@ -53,8 +53,13 @@ impl Once {
     }
 
     /// One that was completed before any check stays so, as an atomic keeps its value.
+    #[track_caller]
     fn is_checked(&self) -> bool {
-        calls::is_checking() && !self.real.is_completed()
+        if !calls::is_checking_use(&self.word.0) {
+            return false;
+        }
+        calls::refuse_stray(&self.word.0);
+        !self.real.is_completed()
     }
 
     /// Runs `code` unless a call has completed, and waits for any call that is under way.
@@ -70,9 +75,10 @@ impl Once {
     #[track_caller]
     pub fn call_once_force<F: FnOnce(&OnceState)>(&self, code: F) {
         if !self.is_checked() {
-            return self
-                .real
-                .call_once_force(|it| code(&OnceState { is_poisoned: it.is_poisoned() }));
+            return self.real.call_once_force(|state| {
+                self.word.0.note_change_outside();
+                code(&OnceState { is_poisoned: state.is_poisoned() });
+            });
         }
         let rule = |state, _| match state {
             COMPLETE => Outcome::Keep,
@@ -135,7 +141,7 @@ impl<T> OnceLock<T> {
     #[track_caller]
     fn is_checked(&self) -> bool {
         let was_full = || !self.once.word.0.has_been_checked() && self.real.get().is_some();
-        let is_checked = calls::is_checking() && !was_full();
+        let is_checked = self.once.is_checked() && !was_full();
         if is_checked {
             super::refuse_carried_over(&self.once.word.0, size_of_val(&self.real));
         }
@@ -152,7 +158,10 @@ impl<T> OnceLock<T> {
     #[track_caller]
     pub fn get_or_init<F: FnOnce() -> T>(&self, make: F) -> &T {
         if !self.is_checked() {
-            return self.real.get_or_init(make);
+            return self.real.get_or_init(|| {
+                self.once.word.0.note_change_outside();
+                make()
+            });
         }
         self.once.call_once_force(|_| {
             if self.real.set(make()).is_err() {

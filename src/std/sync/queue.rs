@@ -64,8 +64,16 @@ impl<T> Queue<T> {
         Arc::new(Self { word, capacity: capacity as u64, messages: Mutex::default() })
     }
 
+    /// Its state is the engine's, so a real thread can do nothing with it.
+    #[track_caller]
+    fn expect_check(&self) {
+        let is_checking = calls::is_checking_change(&self.word.0);
+        assert!(is_checking, "this channel belongs to a check, and is used outside it");
+    }
+
     #[track_caller]
     pub fn send(&self, value: T, may_wait: bool) -> Result<(), TrySendError<T>> {
+        self.expect_check();
         let is_awaited = may_wait && self.capacity == 0;
         let word = Word::new(Kind::Named(&"message"));
         // Stored first, it spares runs in which the receiver waits for it. But a `try_send` that
@@ -105,12 +113,14 @@ impl<T> Queue<T> {
 
     #[track_caller]
     pub fn try_receive(&self) -> Result<T, TryRecvError> {
+        self.expect_check();
         let rule = |word, _| take_or(word, Outcome::Keep);
         self.collect(self.word.update(rule, 0, Relaxed, Wording::SILENT))
     }
 
     #[track_caller]
     pub fn receive(&self, limit: Option<Duration>) -> Result<T, RecvTimeoutError> {
+        self.expect_check();
         if self.capacity == 0 {
             self.word.add(RECEIVER_WAITS, Relaxed, Wording::SILENT);
         }
@@ -166,17 +176,26 @@ impl<T> Queue<T> {
 
     #[track_caller]
     pub fn add_sender(&self) {
+        self.expect_check();
         self.word.add(SENDER, Relaxed, Wording::SILENT);
     }
 
+    /// An end may also be dropped by a real thread, or after its execution.
+    fn sees_hang_up(&self) -> bool {
+        if !calls::is_checking() {
+            self.word.0.note_change_outside();
+        }
+        calls::is_checking()
+    }
+
     pub fn drop_sender(&self) {
-        if calls::is_checking() {
+        if self.sees_hang_up() {
             self.word.subtract(SENDER, Release, Wording::SILENT);
         }
     }
 
     pub fn drop_receiver(&self) {
-        if !calls::is_checking() {
+        if !self.sees_hang_up() {
             return;
         }
         self.word.add(RECEIVER_GONE, Relaxed, Wording::SILENT);
