@@ -8,8 +8,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-/// Asking the system for the program's size takes some 50 microseconds, so it is not done each time.
-const MICROS_BETWEEN_MEASUREMENTS: u64 = 4_000;
+/// Measuring memory reads several files, so it is done often only near the limit.
+const FEWEST_MICROS_BETWEEN_MEASUREMENTS: u64 = 4_000;
+const MOST_MICROS_BETWEEN_MEASUREMENTS: u64 = 100_000;
+/// No program fills fresh memory faster than this.
+const MOST_BYTES_IN_A_MICRO: u64 = 20_000;
+/// Work that ends sooner need not find out what the default limit is.
+const MICROS_BEFORE_THE_DEFAULT_LIMIT: u64 = 25_000;
 /// An allocation of this size is always measured first.
 const LARGE_BYTES: usize = 1 << 20;
 /// More threads than cores gain nothing, but a few are granted anywhere, to test what they share.
@@ -67,9 +72,10 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(limits: &Limits) -> Self {
-        // Work that ends at once need not find out what the default limit is.
-        let is_explicit = limits.max_memory.is_some();
-        let first_measurement = if is_explicit { 0 } else { MICROS_BETWEEN_MEASUREMENTS };
+        let first_measurement = match limits.max_memory {
+            None | Some(u64::MAX) => MICROS_BEFORE_THE_DEFAULT_LIMIT,
+            Some(_) => 0,
+        };
         Self {
             limits: limits.clone(),
             started: Instant::now(),
@@ -99,7 +105,10 @@ impl Budget {
             let size = limit >> 20;
             return Err(stopped(phrase!("the memory limit of {size} MiB was reached", size)));
         }
-        self.next_measurement_micros.store(now_micros + MICROS_BETWEEN_MEASUREMENTS, Relaxed);
+        let micros_to_limit = (limit - used - more_bytes as u64) / MOST_BYTES_IN_A_MICRO;
+        let pause = micros_to_limit
+            .clamp(FEWEST_MICROS_BETWEEN_MEASUREMENTS, MOST_MICROS_BETWEEN_MEASUREMENTS);
+        self.next_measurement_micros.store(now_micros + pause, Relaxed);
         Ok(())
     }
 

@@ -17,7 +17,7 @@ pub(crate) const STEP_PATIENCE: Duration = Duration::from_secs(10);
 const GRACE: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(20);
 /// As much as a main thread usually has, since a model's set-up and checks run here.
-const STACK_BYTES: usize = 8 << 20;
+const LEAST_STACK_BYTES: usize = 8 << 20;
 
 /// What the work and its watchdog tell each other.
 #[derive(Default)]
@@ -26,6 +26,8 @@ pub(crate) struct Heartbeat {
     beats: AtomicU64,
     running: Mutex<String>,
     limit_reached: OnceLock<Error>,
+    /// The size of the work's stack.
+    pub stack_bytes: usize,
 }
 
 impl Heartbeat {
@@ -58,9 +60,12 @@ impl Heartbeat {
 }
 
 /// Runs model code on a new thread, and waits for it.
-pub(crate) fn on_another_thread<T: Send>(code: impl FnOnce() -> T + Send) -> Result<T> {
+pub(crate) fn on_another_thread<T: Send>(
+    stack_bytes: usize,
+    code: impl FnOnce() -> T + Send,
+) -> Result<T> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, code);
+        let thread = std::thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, code);
         Ok(thread.map_err(cannot_start)?.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
 }
@@ -75,10 +80,13 @@ fn cannot_start(cause: std::io::Error) -> Error {
 pub(crate) fn supervise<T: Send + 'static>(
     budget: &Budget,
     patience: Duration,
+    stack_bytes: usize,
     work: impl FnOnce(Arc<Heartbeat>) -> T + Send + 'static,
 ) -> Result<T> {
     let work = Box::new(|heartbeat| Box::new(work(heartbeat)) as Output);
-    Ok(*supervise_erased(budget, patience, work)?.downcast().expect("it is the work's result"))
+    Ok(*supervise_erased(budget, patience, stack_bytes, work)?
+        .downcast()
+        .expect("it is the work's result"))
 }
 
 type Output = Box<dyn Any + Send>;
@@ -87,13 +95,15 @@ type Output = Box<dyn Any + Send>;
 fn supervise_erased(
     budget: &Budget,
     patience: Duration,
+    stack_bytes: usize,
     work: Box<dyn FnOnce(Arc<Heartbeat>) -> Output + Send>,
 ) -> Result<Output> {
-    let heartbeat = Arc::new(Heartbeat::default());
+    let stack_bytes = stack_bytes.max(LEAST_STACK_BYTES);
+    let heartbeat = Arc::new(Heartbeat { stack_bytes, ..Heartbeat::default() });
     let (sender, receiver) = mpsc::channel();
     let shared = heartbeat.clone();
     let worker = std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
+        .stack_size(stack_bytes)
         .spawn(move || drop(sender.send(work(shared))))
         .map_err(cannot_start)?;
 

@@ -47,7 +47,7 @@ pub(crate) fn supervise<T: Send + 'static>(
         let search = search.clone();
         let model = model.clone();
         let is_learning_ahead = is_learning_ahead.clone();
-        watchdog::supervise(&budget, options.step_patience, move |heartbeat| {
+        watchdog::supervise(&budget, options.step_patience, model.stack_bytes, move |heartbeat| {
             search(&Learner { model, heartbeat, may_learn_ahead, is_learning_ahead })
         })
     };

@@ -33,9 +33,10 @@ pub struct Model {
     pub(crate) scope: Phrase,
     pub(crate) bounded: bool,
     pub(crate) trial_runs: usize,
-    /// Steps that were run alone are run again before a verdict, to notice hidden state.
+    /// To notice hidden state, the shared data is watched, and steps that were run alone are run
+    /// again before a verdict.
     pub(crate) is_audited: bool,
-    stack_bytes: usize,
+    pub(crate) stack_bytes: usize,
     /// The machine may follow a schedule in which atomics are not sequentially consistent.
     pub(crate) has_weak_memory: bool,
     set_up: Arc<dyn Fn() -> Instance + Send + Sync>,
@@ -84,6 +85,7 @@ impl Model {
     }
 
     /// Gives each process a stack of this size. The default is 2 MiB, as for a std thread.
+    /// A search gives the set-up and the checks as much, and at least 8 MiB.
     #[must_use]
     pub fn stack_size(self, bytes: usize) -> Self {
         Self { stack_bytes: bytes.max(DEFAULT_STACK_BYTES), ..self }
@@ -142,7 +144,9 @@ impl Model {
     /// Like [`instance`](Self::instance), for an engine that calls [`Instance::check_tracked`].
     pub(crate) fn guarded_instance(&self) -> Arc<Instance> {
         let mut instance = self.build(true);
-        instance.guard();
+        if self.is_audited {
+            instance.guard();
+        }
         Arc::new(instance)
     }
 

@@ -36,6 +36,17 @@ pub(super) enum Stage {
     Spent,
 }
 
+/// What to do after the first fault.
+#[cfg(unix)]
+pub(super) enum Remedy {
+    GoOn,
+    /// The interrupted code is part of the recursion itself.
+    Leave,
+    /// A frame that would be stranded is formatting, perhaps under the lock of the output or of the
+    /// panic hook. The program would hang at its next use of that.
+    Abort,
+}
+
 /// The memory of a coroutine's stack, from its guard page up.
 pub(super) struct Extent {
     pub addresses: Range<usize>,
@@ -90,41 +101,65 @@ impl Extent {
 #[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
 pub(super) mod recursion {
     use super::Extent;
-    use libc::{REG_RIP, REG_RSP, c_void, ucontext_t};
+    use super::Remedy;
+    use libc::{REG_RIP, REG_RSP, c_int, c_void, ucontext_t};
 
     const FRAMES_EXAMINED: usize = 512;
-    const CALLS_OF_A_RECURSION: usize = 3;
 
-    /// Where each frame will go on, the innermost first.
-    fn frames(buffer: &mut [usize]) -> &[usize] {
-        // SAFETY: the buffer has room for that many pointers.
-        let count = unsafe { libc::backtrace(buffer.as_mut_ptr().cast(), buffer.len() as i32) };
-        &buffer[..count as usize]
+    // The unwinder that std links, from the Itanium C++ ABI.
+    unsafe extern "C" {
+        fn _Unwind_Backtrace(
+            visit: extern "C" fn(frame: *mut c_void, walk: *mut c_void) -> c_int,
+            walk: *mut c_void,
+        ) -> c_int;
+        fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+        fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
     }
 
-    /// The first backtrace loads the unwinder, which a signal handler must not do.
-    pub fn prepare() {
-        frames(&mut [0]);
+    struct Walk {
+        /// Where each of the innermost frames will go on.
+        places: [usize; FRAMES_EXAMINED],
+        frames: usize,
+        /// The depth of the outermost frame that formats.
+        formatter: Option<usize>,
     }
 
-    /// Makes the return into the innermost recursion fault. True if the interrupted code is part
-    /// of that recursion itself, so that it can be left now.
+    extern "C" fn visit(frame: *mut c_void, walk: *mut c_void) -> c_int {
+        // SAFETY: the unwinder passes one of its frames, and the walk that `trap` has lent it.
+        let (walk, place, function) = unsafe {
+            (&mut *walk.cast::<Walk>(), _Unwind_GetIP(frame), _Unwind_GetRegionStart(frame))
+        };
+        if let Some(slot) = walk.places.get_mut(walk.frames) {
+            *slot = place;
+        }
+        if function == std::fmt::write as *const () as usize {
+            walk.formatter = Some(walk.frames);
+        }
+        walk.frames += 1;
+        0
+    }
+
+    /// Makes the return into the endless recursion fault, if there is one.
     ///
     /// # Safety
     /// `context` is that of a signal which has interrupted the coroutine whose stack is `stack`.
-    pub unsafe fn trap(stack: &Extent, context: *mut c_void) -> bool {
-        let mut buffer = [0; FRAMES_EXAMINED];
-        let frames = frames(&mut buffer);
-        let recurs =
-            |place: &usize| frames.iter().filter(|&it| it == place).count() >= CALLS_OF_A_RECURSION;
+    pub unsafe fn trap(stack: &Extent, context: *mut c_void) -> Remedy {
+        let mut walk = Walk { places: [0; FRAMES_EXAMINED], frames: 0, formatter: None };
+        // SAFETY: `visit` has the signature that the unwinder calls, and gets what it expects.
+        unsafe { _Unwind_Backtrace(visit, (&raw mut walk).cast()) };
+        let places = &walk.places[..walk.frames.min(FRAMES_EXAMINED)];
+        // A short recursion, as through a nested value, may be part of the deepest call.
+        let (near, far) = places.split_at(places.len() / 2);
         // What a recurring call has called is the innermost function of the recursion.
-        let Some(&[innermost, _]) = frames.windows(2).find(|pair| recurs(&pair[1])) else {
-            return false;
-        };
+        let depth = near.windows(2).position(|pair| far.contains(&pair[1]));
+        if walk.formatter.is_some_and(|formatter| formatter >= depth.unwrap_or(0)) {
+            return Remedy::Abort;
+        }
+        let Some(innermost) = depth.map(|depth| places[depth]) else { return Remedy::GoOn };
         // SAFETY: the caller's promise.
         let registers = unsafe { &(*context.cast::<ucontext_t>()).uc_mcontext.gregs };
         if innermost == registers[REG_RIP as usize] as usize {
-            return true;
+            return Remedy::Leave;
         }
         let top = (registers[REG_RSP as usize] as usize).next_multiple_of(size_of::<usize>());
         for address in (top..stack.addresses.end).step_by(size_of::<usize>()) {
@@ -137,15 +172,13 @@ pub(super) mod recursion {
                 }
             }
         }
-        false
+        Remedy::GoOn
     }
 }
 
 #[cfg(all(unix, not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))))]
 pub(super) mod recursion {
-    pub fn prepare() {}
-
-    pub unsafe fn trap(_stack: &super::Extent, _context: *mut libc::c_void) -> bool {
+    pub unsafe fn trap(_stack: &super::Extent, _context: *mut libc::c_void) -> super::Remedy {
         unreachable!("an overflow is not survived here")
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn install() {}
 #[cfg(unix)]
 mod unix {
     use crate::runtime::coroutine::{self, Stop};
-    use crate::runtime::overflow::{CAN_SURVIVE, Extent, Stage, recursion};
+    use crate::runtime::overflow::{CAN_SURVIVE, Extent, Remedy, Stage, recursion};
     use libc::{c_int, c_void, sigaction, siginfo_t};
     use std::sync::{Once, OnceLock};
     use std::{mem, ptr};
@@ -35,7 +35,6 @@ mod unix {
     pub fn install() {
         static INSTALL: Once = Once::new();
         INSTALL.call_once(|| {
-            recursion::prepare();
             // This one must run on the coroutine's stack, and leave no signal blocked behind.
             handle(libc::SIGABRT, on_abort, libc::SA_NODEFER);
             // These run on the spare stack that std gives each of its threads.
@@ -70,8 +69,10 @@ mod unix {
                 // SAFETY: `on_fault` has raised this signal, for the coroutine that is running.
                 unsafe { recursion::trap(stack, context) }
             };
-            if coroutine::with_stack(trap) == Some(true) {
-                coroutine::leave(Stop::Overflowed);
+            match coroutine::with_stack(trap) {
+                Some(Remedy::Leave) => _ = coroutine::leave(Stop::Overflowed),
+                Some(Remedy::Abort) => abort_for_overflow(),
+                Some(Remedy::GoOn) | None => {}
             }
             return;
         }
@@ -101,6 +102,10 @@ mod unix {
             unsafe { libc::raise(libc::SIGABRT) };
             return;
         }
+        abort_for_overflow();
+    }
+
+    fn abort_for_overflow() -> ! {
         say(OVERFLOW);
         // SAFETY: the default action is always valid. It keeps `on_abort` out of this.
         unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };

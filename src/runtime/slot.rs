@@ -23,6 +23,10 @@ pub(crate) trait Cell: Any + Send + Sync {
     fn describe(&self) -> String;
     /// The [`fingerprint`] of the published value. It works in an instance without copies too.
     fn fingerprint(&self) -> u64;
+    /// Whether readers have changed a value that is [shared with them](Slot::share_with_readers).
+    fn was_changed_by_readers(&self) -> bool {
+        false
+    }
     /// Publishes what the holder of a mutex wrote.
     fn commit(&self) {}
 }
@@ -45,6 +49,7 @@ struct Content<T> {
     /// The copy that the next commit publishes if `is_staged`, and else a box to use again.
     next: Option<Box<T>>,
     is_staged: bool,
+    has_readers: bool,
 }
 
 impl<T: Data> Slot<T> {
@@ -58,11 +63,23 @@ impl<T: Data> Slot<T> {
             published,
             next: None,
             is_staged: false,
+            has_readers: false,
         }))
+    }
+
+    /// Says that code can reach the real value also while the mutex is free.
+    pub fn share_with_readers(&self) {
+        self.0.lock().has_readers = true;
     }
 
     /// A copy of the published value.
     pub fn read(&self) -> T {
+        if context::mode() == Mode::Copying && self.0.is_locked() {
+            step::misuse(
+                "riffle cannot copy a value whose Clone locks the mutex that holds it; check such \
+                 code with riffle::check",
+            );
+        }
         let content = self.0.lock();
         let copy = content.published.as_deref().or(content.real.as_deref()).map(copy_of);
         drop(content);
@@ -168,6 +185,14 @@ impl<T: Data> Cell for Slot<T> {
     fn fingerprint(&self) -> u64 {
         let content = self.0.lock();
         content.published.as_deref().map_or(content.fingerprint, fingerprint)
+    }
+
+    fn was_changed_by_readers(&self) -> bool {
+        let content = self.0.lock();
+        let differs = |(real, published)| real != published;
+        content.has_readers
+            && !content.is_staged
+            && content.real.as_ref().zip(content.published.as_ref()).is_some_and(differs)
     }
 
     #[inline]

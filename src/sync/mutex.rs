@@ -49,6 +49,14 @@ impl<T: Data> Mutex<T> {
         Self(Kind::Modelled(Box::new(Modelled { handle, slot })))
     }
 
+    /// For a value that hands out references to itself, which outlast the lock.
+    pub(super) fn shared_with_readers(self) -> Self {
+        if let Kind::Modelled(modelled) = &self.0 {
+            modelled.slot.share_with_readers();
+        }
+        self
+    }
+
     /// Waits until the mutex is free, and takes it.
     #[inline]
     #[track_caller]

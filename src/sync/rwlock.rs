@@ -1,11 +1,11 @@
 //! The readers-writer lock.
 
-use super::{Condvar, Mutex};
+use super::{Condvar, Mutex, MutexGuard};
 use crate::base::phrase::{Phrase, phrase};
 use crate::runtime::context::{self, Mode};
 use crate::runtime::{Data, Lendable, copies, set_up, step, unnamed};
-use std::mem;
 use std::ops::{Deref, DerefMut};
+use std::{fmt, mem};
 
 /// Who goes first at a [`RwLock`]. std's has no fixed policy, so a proof needs one named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,6 @@ pub enum Prefer {
 }
 
 /// A value for many readers or one writer.
-#[derive(Debug)]
 pub struct RwLock<T: Data + Sync> {
     prefer: Prefer,
     /// Whether checks and stories need a copy of the value while a writer has it.
@@ -54,7 +53,26 @@ impl<T: Data + Sync> RwLock<T> {
         let state = State { value, readers: 0, writing: false, queued_writers: 0 };
         let keeps_a_copy = set_up::makes_copies();
         let released = Condvar::called(phrase!("a turn at {lock}", lock = &name));
-        Self { prefer, keeps_a_copy, state: Mutex::called(name, state), released }
+        Self {
+            prefer,
+            keeps_a_copy,
+            state: Mutex::called(name, state).shared_with_readers(),
+            released,
+        }
+    }
+
+    /// A `Clone` or a `Drop` of one of riffle's copies changes nothing, so it need not wait.
+    #[track_caller]
+    fn wait_while<'a>(
+        &self,
+        state: MutexGuard<'a, State<T>>,
+        blocked: impl Fn(&State<T>) -> bool + Sync,
+    ) -> MutexGuard<'a, State<T>> {
+        if context::mode() == Mode::Copying {
+            state
+        } else {
+            self.released.wait_while(state, blocked)
+        }
     }
 
     /// Waits for shared access. In an invariant it gives the last published value at once.
@@ -66,7 +84,7 @@ impl<T: Data + Sync> RwLock<T> {
         let blocked = |state: &State<T>| {
             state.writing || (self.prefer == Prefer::Writers && state.queued_writers > 0)
         };
-        let mut state = self.released.wait_while(self.state.lock(), blocked);
+        let mut state = self.wait_while(self.state.lock(), blocked);
         state.readers += 1;
         RwLockReadGuard { lock: self, value: state.value.share() }
     }
@@ -79,7 +97,7 @@ impl<T: Data + Sync> RwLock<T> {
         }
         let mut state = self.state.lock();
         state.queued_writers += 1;
-        state = self.released.wait_while(state, |state| state.writing || state.readers > 0);
+        state = self.wait_while(state, |state| state.writing || state.readers > 0);
         state.queued_writers -= 1;
         state.writing = true;
         let guard = RwLockWriteGuard { lock: self, value: state.value.lend(self.keeps_a_copy) };
@@ -90,7 +108,6 @@ impl<T: Data + Sync> RwLock<T> {
 
 /// Shared access to a [`RwLock`].
 #[must_use = "the lock is released as soon as the guard is dropped"]
-#[derive(Debug)]
 pub struct RwLockReadGuard<'a, T: Data + Sync> {
     lock: &'a RwLock<T>,
     value: Lendable<T>,
@@ -98,7 +115,6 @@ pub struct RwLockReadGuard<'a, T: Data + Sync> {
 
 /// Sole access to a [`RwLock`].
 #[must_use = "the lock is released as soon as the guard is dropped"]
-#[derive(Debug)]
 pub struct RwLockWriteGuard<'a, T: Data + Sync> {
     lock: &'a RwLock<T>,
     value: Lendable<T>,
@@ -148,5 +164,23 @@ impl<T: Data + Sync> Deref for RwLockWriteGuard<'_, T> {
 impl<T: Data + Sync> DerefMut for RwLockWriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         self.value.get_mut()
+    }
+}
+
+impl<T: Data + Sync> fmt::Debug for RwLock<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RwLock").field("prefer", &self.prefer).finish_non_exhaustive()
+    }
+}
+
+impl<T: Data + Sync> fmt::Debug for RwLockReadGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+impl<T: Data + Sync> fmt::Debug for RwLockWriteGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
     }
 }

@@ -3,7 +3,7 @@
 use crate::violation;
 use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use riffle::std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
-use riffle::std::sync::{Arc, Mutex, mpsc};
+use riffle::std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use riffle::std::time::{Duration, Instant};
 use riffle::std::{hint, thread};
 use riffle::{Checker, Findings, Verdict};
@@ -147,4 +147,94 @@ fn a_livelock_replays_whatever_came_before_the_loop() {
             hint::spin_loop();
         }
     });
+}
+
+/// Every lock has the same place in the source.
+#[derive(Default)]
+struct Counter(Mutex<u32>);
+
+impl Counter {
+    fn lock(&self) -> MutexGuard<'_, u32> {
+        self.0.lock().unwrap()
+    }
+
+    fn poll_for_a_helper(&self) {
+        let before = *self.lock();
+        thread::scope(|scope| {
+            scope.spawn(|| *self.lock() += 1);
+            while *self.lock() == before {}
+        });
+    }
+}
+
+#[test]
+fn calls_that_look_like_a_known_loop_are_searched_in_full() {
+    for calls_before in 0..6 {
+        violation("no-panic", move || {
+            let count = Counter::default();
+            count.poll_for_a_helper();
+            thread::scope(|scope| {
+                scope.spawn(|| *count.lock() += 1);
+                (0..calls_before).for_each(|_| drop(count.lock()));
+                let seen = *count.lock();
+                *count.lock() = seen + 1;
+            });
+            assert_eq!(*count.lock(), 3);
+        });
+    }
+}
+
+#[test]
+fn a_long_loop_that_ends_is_not_taken_for_a_poll_nor_a_poll_for_it() {
+    riffle::check(|| {
+        let count = Counter::default();
+        (0..100).for_each(|_| *count.lock() += 1);
+        count.poll_for_a_helper();
+        (0..3500).for_each(|_| *count.lock() += 1);
+    });
+}
+
+fn stream(wanted: usize) {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || (0..).take_while(|&number| sender.send(number).is_ok()).count());
+    assert!(receiver.iter().take(wanted).all(|number| number < 4));
+}
+
+#[test]
+fn an_endless_producer_goes_on_for_a_consumer_that_waits() {
+    riffle::check(|| stream(4));
+    violation("no-panic", || stream(5));
+}
+
+#[test]
+fn threads_that_each_get_out_alone_can_keep_each_other_in() {
+    violation("no-livelock", || {
+        let owner = AtomicUsize::new(0);
+        let claim = |me| loop {
+            owner.store(me, SeqCst);
+            if owner.load(SeqCst) == me {
+                break;
+            }
+        };
+        thread::scope(|scope| {
+            scope.spawn(|| claim(1));
+            claim(2);
+        });
+    });
+}
+
+#[test]
+fn a_long_exchange_that_ends_holds_without_a_bound() {
+    let findings = Checker::new().run(|| {
+        let (ask, questions) = mpsc::channel();
+        let (answer, answers) = mpsc::channel();
+        thread::spawn(move || {
+            (0..100).for_each(|_| answer.send(questions.recv().unwrap()).unwrap())
+        });
+        for number in 0..100 {
+            ask.send(number).unwrap();
+            assert_eq!(answers.recv(), Ok(number));
+        }
+    });
+    assert_eq!(findings.unwrap().verdict(), Verdict::Holds);
 }

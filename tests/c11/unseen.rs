@@ -177,3 +177,40 @@ fn a_rendezvous_orders_both_ways() {
         });
     });
 }
+
+#[test]
+fn a_thread_locals_destructor_is_no_real_thread() {
+    static LIVE: AtomicUsize = AtomicUsize::new(0);
+    struct Registered;
+    impl Drop for Registered {
+        fn drop(&mut self) {
+            LIVE.fetch_sub(1, Relaxed);
+        }
+    }
+    thread_local!(static SLOT: Registered = (LIVE.fetch_add(1, Relaxed), Registered).1);
+    riffle::check(|| {
+        SLOT.with(|_| assert_eq!(LIVE.load(Relaxed), 1));
+        let flag = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| flag.store(true, Release));
+            while !flag.load(Acquire) {}
+        });
+    });
+}
+
+#[test]
+fn make_mut_moves_a_value_that_has_only_weak_references() {
+    struct Unique;
+    impl Clone for Unique {
+        fn clone(&self) -> Self {
+            panic!("it is cloned")
+        }
+    }
+    riffle::check(|| {
+        let mut owner = Arc::new(Unique);
+        let weak = Arc::downgrade(&owner);
+        Arc::make_mut(&mut owner);
+        assert!(weak.upgrade().is_none());
+        assert_eq!((Arc::strong_count(&owner), Arc::weak_count(&owner)), (1, 0));
+    });
+}

@@ -135,3 +135,90 @@ fn a_time_limit_ends_a_search_that_is_stuck_in_a_step() {
         assert_says(findings, &["the time limit was reached"]);
     }
 }
+
+#[derive(Debug, Default)]
+struct Hits(std::sync::atomic::AtomicU8);
+
+impl Hits {
+    fn get(&self) -> u8 {
+        self.0.load(SeqCst)
+    }
+}
+
+impl Clone for Hits {
+    fn clone(&self) -> Self {
+        Self(self.get().into())
+    }
+}
+
+impl PartialEq for Hits {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl Eq for Hits {}
+
+impl std::hash::Hash for Hits {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.get().hash(hasher);
+    }
+}
+
+#[test]
+fn readers_that_change_the_value_are_refused() {
+    let model = model(
+        || RwLock::new(Hits::default(), Prefer::Readers),
+        |system| {
+            for name in ["Ada", "Ben"] {
+                system.thread(name, |hits| {
+                    let hits = hits.read();
+                    hits.0.store(hits.get() + 1, SeqCst);
+                });
+            }
+        },
+    );
+    assert_every_search_refuses(&model, "a reader of a RwLock changes its value");
+}
+
+#[test]
+fn a_readers_writer_lock_prints_alike_in_every_run() {
+    let model = model(
+        || RwLock::new(7, Prefer::Readers),
+        |system| _ = system.thread("Ada", |lock| panic!("{lock:?} has {:?}", lock.read())),
+    );
+    assert_says(story("no-panic", &riffle::verify(&model)), &["has 7"]);
+}
+
+/// Counts its clones under the lock of the queue that it is sent through.
+#[derive(Debug)]
+struct Sender(Arc<Mutex<(u8, Vec<Sender>)>>);
+
+impl Clone for Sender {
+    fn clone(&self) -> Self {
+        self.0.lock().0 += 1;
+        Self(self.0.clone())
+    }
+}
+
+impl PartialEq for Sender {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Sender {}
+
+impl std::hash::Hash for Sender {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+}
+
+#[test]
+fn a_value_whose_clone_locks_its_own_mutex_is_refused() {
+    let model = model(
+        || Sender(Arc::default()),
+        |system| _ = system.thread("Ada", |it| it.0.lock().1.push(Sender(it.0.clone()))),
+    );
+    assert_every_search_refuses(&model, "tell a value from its clone");
+    assert_says(Simulator::new(1).run(&model).unwrap_err(), &["tell a value from its clone"]);
+}

@@ -168,17 +168,19 @@ fn a_destructor_that_spins_for_ever_is_left() {
     assert!(!panicking());
 }
 
-fn recurses(kibibytes: usize) -> Model {
+fn use_stack(kibibytes: usize) -> u8 {
     fn descend(start: usize, bytes: usize) -> u8 {
         let frame = black_box([1u8; 512]);
         let is_deep = start - frame.as_ptr().addr() >= bytes;
         if is_deep { 0 } else { descend(start, bytes) ^ black_box(&frame)[0] }
     }
+    let start = 0u8;
+    descend((&raw const start).addr() + 4096, kibibytes << 10)
+}
+
+fn recurses(kibibytes: usize) -> Model {
     model(Mutex::<u8>::default, move |system| {
-        system.thread("Ada", move |sum| {
-            let start = 0u8;
-            *sum.lock() = descend((&raw const start).addr() + 4096, kibibytes << 10);
-        });
+        system.thread("Ada", move |sum| *sum.lock() = use_stack(kibibytes));
     })
     .trial_runs(1)
 }
@@ -187,6 +189,37 @@ fn recurses(kibibytes: usize) -> Model {
 fn a_step_has_as_much_stack_as_a_thread_and_can_get_more() {
     verify(&recurses(2040)).assert_holds();
     verify(&recurses(8000).stack_size(8 << 20)).assert_holds();
+}
+
+#[test]
+fn a_check_has_as_much_stack_as_a_step() {
+    let deep_check = model(Mutex::<u8>::default, |system| {
+        system.thread("Ada", |count| *count.lock() = 1);
+        system.at_end("deep", |_| use_stack(12_000) < 2);
+    });
+    let roomy = deep_check.stack_size(16 << 20).trial_runs(1);
+    verify(&roomy).assert_holds();
+    Loom::new().run(&roomy).unwrap().assert_holds_within_bound();
+    riffle::C11::new().run(&roomy).unwrap().assert_holds();
+    assert!(Hunt::new(1).runs(2).run(&roomy).unwrap().catch.is_none());
+}
+
+#[test]
+#[cfg(unix)]
+fn an_overflow_under_the_lock_of_the_output_aborts_and_does_not_hang() {
+    struct Endless;
+    impl std::fmt::Display for Endless {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            write!(f, "{}.", black_box(self))
+        }
+    }
+    match in_a_process_of_its_own() {
+        None => riffle::check(|| println!("{Endless}")),
+        Some((_, said)) => {
+            assert_says(&said, &["overflowed its stack"]);
+            assert!(!said.contains("test result"), "{said}");
+        }
+    }
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl Execution<'_> {
     }
 
     #[inline(always)]
-    fn next_request(&mut self, thread: ThreadId, answer: u64) -> &Request {
+    pub fn next_request(&mut self, thread: ThreadId, answer: u64) -> &Request {
         let live = &mut self.threads[thread];
         match live.ahead.pop_front() {
             Some(request) => live.request = request,

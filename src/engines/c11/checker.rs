@@ -251,8 +251,15 @@ impl Checker {
 
 /// The life of the first thread.
 fn run_main(code: &impl Fn()) {
+    /// Drops them also when the execution is abandoned, or has failed.
+    struct Locals;
+    impl Drop for Locals {
+        fn drop(&mut self) {
+            crate::std::thread::drop_locals();
+        }
+    }
+    let _locals = Locals;
     code();
-    crate::std::thread::drop_locals();
 }
 
 /// The name of the test, which is that of its thread, or else the place of the call.

@@ -30,7 +30,7 @@ pub(super) struct Live {
     pub is_gone: bool,
     pub is_joined: bool,
     pub deviations: PerDeviation<u32>,
-    overruns: u32,
+    pub overruns: u32,
     /// The requests after `request`, where a probe has run the thread ahead of the graph.
     pub ahead: VecDeque<Request>,
 }
@@ -76,6 +76,8 @@ pub(super) struct Execution<'a> {
     pub pauses: Vec<Pause>,
     /// A script leaves out the rounds that showed a loop to be endless.
     pub follows_script: bool,
+    /// The graph is not the search's, but that of a look for a livelock.
+    pub is_on_the_side: bool,
     pub seq_cst: SeqCstCheck,
     pub lessons: Lessons,
     pub probed_loops: ProbedLoops,
@@ -99,6 +101,7 @@ impl<'a> Execution<'a> {
             plain: PlainMemory::default(),
             pauses: Vec::new(),
             follows_script: false,
+            is_on_the_side: false,
             seq_cst: SeqCstCheck::default(),
             lessons: Lessons::default(),
             probed_loops: ProbedLoops::default(),
@@ -113,7 +116,6 @@ impl<'a> Execution<'a> {
 
     #[inline]
     fn start_afresh(&mut self) -> Step {
-        self.coverage.runs += 1;
         self.threads.iter_mut().for_each(Live::reset);
         self.plain.clear();
         self.pauses.clear();
@@ -133,6 +135,18 @@ impl<'a> Execution<'a> {
 
     /// Starts the program afresh, and performs the graph. Call [`end`](Self::end) afterwards.
     pub fn replay(&mut self) -> Step {
+        self.coverage.runs += 1;
+        self.perform_all()
+    }
+
+    /// Ends a run that a probe has taken away from the graph, and brings a new one in step.
+    pub fn make_again(&mut self) -> Step {
+        self.end();
+        self.perform_all()
+    }
+
+    /// Like [`replay`](Self::replay), for a run that is no part of the search.
+    pub fn perform_all(&mut self) -> Step {
         self.start_afresh()?;
         // Stamp order will nearly do, but a revisited read is older than its source.
         let mut in_order_from = 0;

@@ -10,6 +10,7 @@ mod event;
 mod execution;
 mod graph;
 mod halt;
+mod lap;
 mod model;
 mod origin;
 mod pairing;

@@ -15,6 +15,7 @@ use crate::base::Random;
 use crate::base::limits::{Budget, usable_jobs};
 use crate::base::random::{Stream, nth_seed};
 use crate::runtime::native::{Op, Program, ThreadId};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Some bugs need many switches of thread, and some need one thread to get far ahead. So each run
@@ -124,7 +125,6 @@ impl Execution<'_> {
     }
 
     fn step_at_random(&mut self, thread: ThreadId, random: &mut Random) -> Step {
-        let stamp = self.graph.len();
         let picks = self.picks(thread);
         let mut any = || picks.start + random.below(picks.len() as u32) as usize;
         let live = &self.threads[thread];
@@ -137,8 +137,32 @@ impl Execution<'_> {
                 if random.below(STALE_ONE_IN) == 0 { older } else { picks.end - 1 }
             }
         };
+        self.step(thread, wish..picks.end)
+    }
+
+    /// Runs one thread after another, on the latest values, and judges the first standstill.
+    pub fn run_in_one_order(&mut self) -> Step {
+        let first_ready =
+            |this: &Self| this.graph.thread_ids().find(|&it| this.status(it) == Status::Ready);
+        while let Some(thread) = first_ready(self) {
+            if self.stop_if_spinning(thread, self.graph.len())? {
+                continue;
+            }
+            let picks = self.picks(thread);
+            let live = &self.threads[thread];
+            let is_access = matches!(live.request.op, Op::Read(..) | Op::Store { .. });
+            let wish = if is_access && live.ahead.is_empty() { picks.end - 1 } else { picks.start };
+            self.step(thread, wish..picks.end)?;
+        }
+        self.block_waiters()?;
+        self.judge_standstill().map(drop)
+    }
+
+    /// Takes the first of `picks` with which the thread goes on.
+    fn step(&mut self, thread: ThreadId, picks: Range<usize>) -> Step {
+        let stamp = self.graph.len();
         // The last position is always allowed, and the thread does not block there.
-        for pick in wish..picks.end {
+        for pick in picks {
             if self.try_push(thread, pick) && !self.graph.events[stamp].is_blocked() {
                 break;
             }

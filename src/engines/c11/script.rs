@@ -2,6 +2,7 @@
 
 use super::event::{Kind, NOWHERE, Stamp};
 use super::execution::Execution;
+use super::graph::Graph;
 use super::halt::{Step, Violation};
 use super::spin::SHORT_PROBE_ROUNDS;
 use super::steps::Status;
@@ -135,34 +136,7 @@ impl Writer<'_> {
         let threads = std::iter::once(current).chain(self.spawned.iter().copied());
         let heads =
             threads.filter_map(|thread| graph.threads[thread].events.get(self.next[thread]));
-        let mut enabled = heads.copied().filter(|&stamp| self.is_enabled(stamp));
-        enabled.clone().find(|&stamp| self.is_in_order(stamp)).or_else(|| enabled.next())
-    }
-
-    fn is_enabled(&self, stamp: Stamp) -> bool {
-        let graph = &self.execution.graph;
-        let cause = match graph.events[stamp].kind {
-            Kind::Read { source, .. } => Some(source),
-            Kind::Join(thread) => graph.threads[thread].events.last().copied(),
-            _ => None,
-        };
-        self.is_left[stamp] && cause.is_none_or(|cause| self.is_left.get(cause) != Some(&true))
-    }
-
-    /// Whether the event can come now without making another access stale.
-    fn is_in_order(&self, stamp: Stamp) -> bool {
-        let graph = &self.execution.graph;
-        let event = &graph.events[stamp];
-        let position = match event.kind {
-            Kind::Write { position, .. } => position,
-            Kind::Read { outcome: Outcome::Write(_), .. } => graph.position_seen(stamp) + 1,
-            // A time-out reads best when all else has been done.
-            Kind::Retry | Kind::Expiry | Kind::Overrun => return false,
-            _ => return true,
-        };
-        let history = &graph.locations[event.location];
-        let mut others = history.writes.iter().chain(&history.reads).filter(|&&it| it != stamp);
-        !others.any(|&other| self.is_left[other] && graph.position_seen(other) < position)
+        first_in_order(graph, &self.is_left, heads.copied())
     }
 
     fn write(&mut self, stamp: Stamp) {
@@ -203,4 +177,38 @@ impl Writer<'_> {
         let event = &self.execution.graph.events[stamp];
         event.index < self.next[event.thread]
     }
+}
+
+/// Which of `heads`, the next events of their threads, comes first among the events that are left.
+pub(super) fn first_in_order(
+    graph: &Graph,
+    is_left: &[bool],
+    heads: impl Iterator<Item = Stamp> + Clone,
+) -> Option<Stamp> {
+    let mut enabled = heads.filter(|&stamp| is_enabled(graph, is_left, stamp));
+    enabled.clone().find(|&stamp| is_in_order(graph, is_left, stamp)).or_else(|| enabled.next())
+}
+
+fn is_enabled(graph: &Graph, is_left: &[bool], stamp: Stamp) -> bool {
+    let cause = match graph.events[stamp].kind {
+        Kind::Read { source, .. } => Some(source),
+        Kind::Join(thread) => graph.threads[thread].events.last().copied(),
+        _ => None,
+    };
+    is_left[stamp] && cause.is_none_or(|cause| is_left.get(cause) != Some(&true))
+}
+
+/// Whether the event can come now without making another access stale.
+fn is_in_order(graph: &Graph, is_left: &[bool], stamp: Stamp) -> bool {
+    let event = &graph.events[stamp];
+    let position = match event.kind {
+        Kind::Write { position, .. } => position,
+        Kind::Read { outcome: Outcome::Write(_), .. } => graph.position_seen(stamp) + 1,
+        // A time-out reads best when all else has been done.
+        Kind::Retry | Kind::Expiry | Kind::Overrun => return false,
+        _ => return true,
+    };
+    let history = &graph.locations[event.location];
+    let mut others = history.writes.iter().chain(&history.reads).filter(|&&it| it != stamp);
+    !others.any(|&other| is_left[other] && graph.position_seen(other) < position)
 }

@@ -40,7 +40,7 @@ impl Execution<'_> {
         }
         // A panic is the likely reason why others wait.
         self.check_panics()?;
-        if self.may_get_out(&rounds) {
+        if self.may_get_out(&rounds) && !self.keep_each_other_in(&rounds)? {
             return self.overrun();
         }
         if let Some(thread) = self.trusted_spinner_that_gives_up() {
@@ -79,14 +79,18 @@ impl Execution<'_> {
         writes.iter().rposition(|write| !rounds.contains(write)).map_or(0, |index| index + 1)
     }
 
-    /// False if the last rounds of all spinning threads have read only the latest values and each
-    /// other's writes, and none of those would let a blocked thread through.
+    /// False if the last rounds of all spinning threads have missed only each other's writes and
+    /// those that they led to, and none of their own would let a blocked thread through.
     fn is_stale(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
         let is_fresh = |&stamp: &Stamp| match graph.events[stamp] {
             // A free choice, made for ever, also goes the other way.
             Event { location: NOWHERE, kind, .. } => !matches!(kind, Kind::Choice(None)),
-            Event { location, .. } => graph.position_seen(stamp) >= self.base(rounds, location),
+            Event { location, .. } => {
+                let later = graph.position_seen(stamp) + 1..=self.base(rounds, location);
+                // No other run has the round see a write that it has led to.
+                later.into_iter().all(|it| graph.causes(stamp, graph.write_at(location, it)))
+            }
         };
         let stays_blocked = |event: &Event| {
             let Kind::Read { read, source, .. } = &event.kind else { return true };
@@ -105,22 +109,42 @@ impl Execution<'_> {
     /// livelock after many rounds. Any other is run up to the limit of operations.
     fn may_get_out(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
-        let writes = rounds.iter().map(|&it| &graph.events[it]).filter(|it| it.is_write());
         // A script ends where the loops began that the search has found to be endless.
-        if writes.clone().next().is_none() || self.follows_script {
+        if self.writes_of(rounds).next().is_none() || self.follows_script {
             return false;
         }
-        let mut lasting = writes.filter(|write| !self.is_on_a_new_object(write));
-        let changes_memory = lasting.any(|&Event { location, .. }| {
-            let last = graph.last_position(location);
-            graph.value_at(location, self.base(rounds, location)) != graph.value_at(location, last)
-        });
         let enough = MOST_FRUITLESS_EVENTS.min(self.settings.max_operations / 2);
         let is_endless = || {
             graph.len() > enough
                 && self.first_fruitless_overrun().is_some_and(|it| graph.len() - it > enough)
         };
-        changes_memory || !is_endless()
+        self.change_memory(rounds) || !is_endless()
+    }
+
+    fn writes_of(&self, rounds: &[Stamp]) -> impl Iterator<Item = &Event> {
+        rounds.iter().map(|&it| &self.graph.events[it]).filter(|it| it.is_write())
+    }
+
+    fn change_memory(&self, rounds: &[Stamp]) -> bool {
+        let graph = &self.graph;
+        let mut lasting = self.writes_of(rounds).filter(|write| !self.is_on_a_new_object(write));
+        lasting.any(|&Event { location, .. }| {
+            let last = graph.last_position(location);
+            graph.value_at(location, self.base(rounds, location)) != graph.value_at(location, last)
+        })
+    }
+
+    /// Whether several loops that write can go on together, although each may get out alone.
+    fn keep_each_other_in(&mut self, rounds: &[Stamp]) -> Step<bool> {
+        let first_writer = self.writes_of(rounds).next().map(|write| write.thread);
+        let has_several = self.writes_of(rounds).any(|write| Some(write.thread) != first_writer);
+        let is_waiting = |thread| self.status(thread) == Status::Blocked;
+        // A probe cannot tell whether its writes would let such a thread through.
+        let may_be_woken = self.graph.thread_ids().filter(|&it| is_waiting(it)).any(|thread| {
+            let awaited = self.graph.last_event(thread).map(|event| event.location);
+            self.writes_of(rounds).any(|write| Some(write.location) == awaited)
+        });
+        Ok(has_several && !may_be_woken && self.go_on_together(rounds, LONG_PROBE_ROUNDS)?)
     }
 
     /// The first overrun after which threads have only gone round the loops that they are in now.

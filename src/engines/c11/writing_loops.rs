@@ -1,42 +1,41 @@
 //! Finds spin loops that write, such as a `swap` lock.
 //!
 //! Others can see the rounds of such a loop, so a few are searched, and the verdict names that
-//! bound. A loop is first met when a thread has gone round it for long. The thread is then run on
-//! alone, to learn whether the loop ends by itself, and the search starts again with that lesson.
+//! bound. A loop is first met when a thread has gone round it for long. If a probe shows it to be
+//! endless, the search starts again with that lesson, and suspects the loop after its few rounds.
+//! Other code can look the same, as all calls of one helper do, so each suspicion is probed too.
 
-use super::event::{Beat, Event, NOWHERE, Position};
+use super::event::{Beat, Event, Kind, NOWHERE, Stamp};
 use super::execution::Execution;
+use super::graph::Graph;
 use super::halt::{Halt, Lesson, Step};
-use super::spin::{LONG_PROBE_ROUNDS, LONGEST_ROUND, ROUNDS_TO_SUSPECT};
-use crate::runtime::native::{Op, Outcome, Read, ThreadId, Variable, Waiting};
+use super::lap::{Course, Shape};
+use super::spin::{LONG_PROBE_ROUNDS, LONGEST_ROUND, ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
+use crate::runtime::native::ThreadId;
 
 /// A thread is examined for such a loop each time that it has this many more events.
 const EVENTS_BETWEEN_EXAMINATIONS: usize = 4 * LONGEST_ROUND;
 /// The default for the rounds searched.
 pub(super) const WRITING_ROUNDS: usize = 2;
 
-/// A long loop that writes.
+/// Past this many rounds, a loop that its probes show to end is probed only when they have doubled.
+const ROUNDS_ALWAYS_PROBED: usize = 8;
+/// A probe runs the execution again, so a loop that keeps overrunning its bound is spared it.
+const OVERRUNS_PROBED: u32 = 16;
+
+/// A loop that writes, and has been seen to be endless.
 #[derive(Clone, Debug)]
 pub(super) struct Loop {
     thread: ThreadId,
     round: Vec<Beat>,
     shape: Shape,
-    is_endless: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Shape {
-    /// Every round works on the same objects.
-    Fixed,
-    /// Every round reads one object, and has others of its own, such as a new `Arc`.
-    Renewing,
 }
 
 impl Execution<'_> {
-    /// Stops the thread if it has made its rounds of a loop that is known to be endless.
+    /// Stops the thread if it has made its rounds of an endless loop.
     #[inline]
     pub fn look_for_writing_spin(&mut self, thread: ThreadId) -> Step<bool> {
-        if !self.lessons.loops.is_empty() && self.stop_writing_spin(thread) {
+        if !self.lessons.loops.is_empty() && self.stop_writing_spin(thread)? {
             return Ok(true);
         }
         // An update adds two events at once, and so may step over the multiple.
@@ -47,15 +46,87 @@ impl Execution<'_> {
         Ok(false)
     }
 
-    fn stop_writing_spin(&mut self, thread: ThreadId) -> bool {
+    fn stop_writing_spin(&mut self, thread: ThreadId) -> Step<bool> {
         let rounds = self.settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
-        let mut loops = self.lessons.loops.iter().filter(|it| it.is_endless);
-        let Some(found) = loops.find(|it| self.is_in_loop(thread, it, rounds)) else {
-            return false;
+        let Some(found) = self.lessons.loops.iter().find(|it| self.is_in_loop(thread, it, rounds))
+        else {
+            return Ok(false);
         };
+        let period = found.round.len();
+        if !self.confirm_suspicion(thread, found.shape, period, rounds)? {
+            return Ok(false);
+        }
         self.coverage.has_writing_spins = true;
-        self.mark_spinning(thread, found.round.len());
-        true
+        self.mark_spinning(thread, period);
+        Ok(true)
+    }
+
+    /// Whether the loop that the thread seems to be in would go on from here.
+    fn confirm_suspicion(
+        &mut self,
+        thread: ThreadId,
+        shape: Shape,
+        period: usize,
+        rounds: usize,
+    ) -> Step<bool> {
+        let done = self.threads[thread].done;
+        let length = self.length_of_loop(thread, period);
+        let follows_overrun = length == rounds * period
+            && length < done
+            && self.back(thread, length + 1).ends_standstill();
+        if follows_overrun && self.threads[thread].overruns >= OVERRUNS_PROBED {
+            return Ok(true);
+        }
+        let rounds_made = length / period;
+        if rounds_made > rounds.max(ROUNDS_ALWAYS_PROBED) && !rounds_made.is_power_of_two() {
+            return Ok(false);
+        }
+        let key = (thread, done - length, self.threads[thread].request.site);
+        let is_known = self.probed_loops.contains(&key);
+        let laps = if is_known { SHORT_PROBE_ROUNDS } else { LONG_PROBE_ROUNDS };
+        match self.course_from(thread, done, shape, period, laps)? {
+            Course::Ends => return Ok(false),
+            Course::GoesOnAlone => {}
+            Course::GoesOnWithOthers(lap) => self.look_for_livelock(thread, &lap)?,
+        }
+        self.probed_loops.insert(key);
+        Ok(true)
+    }
+
+    /// For how many events the thread has kept to the beats of its last round.
+    fn length_of_loop(&self, thread: ThreadId, period: usize) -> usize {
+        let repeats = |&distance: &usize| {
+            Beat::of(self.back(thread, distance)) == Beat::of(self.back(thread, distance + period))
+        };
+        period + (1..=self.threads[thread].done - period).take_while(repeats).count()
+    }
+
+    /// Once `thread` is stopped, the others in its lap get out, so no run of the search ends with
+    /// all of them spinning. This makes such a run on the side, and is a violation if the rest of
+    /// the program leaves them to it.
+    fn look_for_livelock(&mut self, thread: ThreadId, lap: &[Stamp]) -> Step {
+        let whole = &self.graph;
+        let share_of = |thread| lap.iter().filter(|&&it| whole.events[it].thread == thread).count();
+        let periods: Vec<usize> = (0..whole.threads.len()).map(share_of).collect();
+        if self.is_on_the_side || periods.iter().any(|&period| period > LONGEST_ROUND) {
+            return Ok(());
+        }
+        let last = *whole.threads[thread].events.last().expect("it has gone round");
+        let mut part = Graph::default();
+        part.copy_part(whole, 0, whole.causes_of(last), &mut Vec::new());
+        self.end();
+        let whole = std::mem::replace(&mut self.graph, part);
+        self.perform_all()?;
+        for (thread, &period) in periods.iter().enumerate().filter(|&(_, &period)| period > 0) {
+            self.mark_spinning(thread, period);
+        }
+        self.is_on_the_side = true;
+        let judged = self.run_in_one_order();
+        self.is_on_the_side = false;
+        judged?;
+        self.end();
+        self.graph = whole;
+        self.perform_all()
     }
 
     fn is_in_loop(&self, thread: ThreadId, known: &Loop, rounds: usize) -> bool {
@@ -105,78 +176,22 @@ impl Execution<'_> {
             (1..=period).rev().map(|distance| Beat::of(self.back(thread, distance))).collect();
         let is_known =
             self.lessons.loops.iter().any(|it| self.is_in_loop(thread, it, WRITING_ROUNDS));
-        if is_known || !round.iter().any(|beat| beat.writes) {
+        // A known loop and its overruns repeat too, with a longer period.
+        let overruns = (1..=period).any(|it| matches!(self.back(thread, it).kind, Kind::Overrun));
+        if is_known || overruns || !round.iter().any(|beat| beat.writes) {
             return Ok(());
         }
-        // Another thread may have just let it out, so the probe starts some rounds earlier. That
-        // ends this run, whatever it finds.
-        let rounds_back = length / 2 / period;
-        let index = self.threads[thread].done - rounds_back * period - 1;
-        self.end();
-        self.replay_causes_of(self.graph.threads[thread].events[index])?;
-        let is_endless = self.goes_on_alone(thread, &round);
-        Err(Box::new(Halt::Learned(Lesson::Loop(Loop { thread, round, shape, is_endless }))))
-    }
-
-    /// Whether the thread makes the accesses of `round` for a whole probe. It gets only answers that
-    /// a real run could give, since it may follow them as pointers.
-    fn goes_on_alone(&mut self, thread: ThreadId, round: &[Beat]) -> bool {
-        let accesses: Vec<&Beat> = round.iter().filter(|beat| beat.is_access).collect();
-        let mut expected = accesses.iter().cycle().take(accesses.len() * LONG_PROBE_ROUNDS);
-        let mut request = self.threads[thread].request;
-        // Requests that are not compared must not keep the probe going for ever.
-        for _ in 0..LONG_PROBE_ROUNDS * LONGEST_ROUND * ROUNDS_TO_SUSPECT {
-            let mut answer = 0;
-            // For each access that the request makes, whether it writes.
-            let made: &[bool] = match request.op {
-                Op::Read(variable, read) => {
-                    answer = self.value_in_probe(thread, variable, &read);
-                    match read.outcome(answer) {
-                        Outcome::Block if read.waiting != Waiting::Timed => return false,
-                        Outcome::Block | Outcome::Keep => &[false],
-                        Outcome::Write(value) => {
-                            self.probe_writes.insert(variable.object, value);
-                            &[false, true]
-                        }
-                    }
-                }
-                Op::Store { variable, value, .. } => {
-                    self.probe_writes.insert(variable.object, value);
-                    &[true]
-                }
-                Op::Fence(_) | Op::Choose(_) | Op::Deviate(_) | Op::Pass(_) | Op::TimePassed => &[],
-                Op::Access { .. } | Op::Reach(..) | Op::Allocate(_) | Op::Free(_) => &[],
-                _ => return false,
-            };
-            let site = request.site;
-            self.program.resume(thread, answer, &mut request);
-            for &writes in made {
-                let Some(beat) = expected.next() else { return true };
-                if beat.site != site || beat.writes != writes {
-                    return false;
-                }
-            }
+        let earlier_examinations =
+            self.length_of_loop(thread, period) / EVENTS_BETWEEN_EXAMINATIONS;
+        if earlier_examinations > 0 && !earlier_examinations.is_power_of_two() {
+            return Ok(());
         }
-        false
-    }
-
-    /// A read keeps to the oldest value that it may see, if it can go on from there.
-    fn value_in_probe(&self, thread: ThreadId, variable: Variable, read: &Read) -> u64 {
-        if let Some(&written) = self.probe_writes.get(&variable.object) {
-            return written;
+        // Another thread may have just let it out, so the probe starts some rounds earlier.
+        let earlier = self.threads[thread].done - length / 2 / period * period;
+        if let Course::Ends = self.course_from(thread, earlier, shape, period, LONG_PROBE_ROUNDS)? {
+            return Ok(());
         }
-        let Some(location) = self.known_location(variable.object) else { return variable.initial };
-        let graph = &self.graph;
-        let floor = self.next_floor(thread, location);
-        let is_performed =
-            |&position: &Position| self.is_performed(graph.write_at(location, position));
-        let latest = (floor + 1..=graph.last_position(location)).rfind(is_performed);
-        let can_stay = match read.outcome(graph.value_at(location, floor)) {
-            Outcome::Keep => true,
-            Outcome::Write(_) => !graph.is_taken(location, floor) || !is_performed(&(floor + 1)),
-            Outcome::Block => false,
-        };
-        graph.value_at(location, latest.filter(|_| !can_stay).unwrap_or(floor))
+        Err(Box::new(Halt::Learned(Lesson::Loop(Loop { thread, round, shape }))))
     }
 
     /// Whether `event`, in the last round of a thread that is spinning, is on an object that the

@@ -44,7 +44,7 @@ fn shrunk(run: &FailingRun, budget: &Budget) -> Result<Vec<Move>> {
     let model = run.model.clone();
     let property = run.property;
     let schedule = run.schedule.clone();
-    let supervised = supervise(budget, STEP_PATIENCE, move |heartbeat| {
+    let supervised = supervise(budget, STEP_PATIENCE, model.stack_bytes, move |heartbeat| {
         shrink(&model, property, schedule, &heartbeat)
     });
     match supervised.flatten() {

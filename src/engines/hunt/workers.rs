@@ -93,7 +93,10 @@ impl Queue {
         let queue = self.clone();
         let shown = current.clone();
         let work = move |heartbeat: Arc<Heartbeat>| queue.work(&shown, &heartbeat);
-        if let Err(error) = supervise(&self.budget, STEP_PATIENCE, work) {
+        // A model that cannot be made is for the first run to report.
+        let first_model = (self.make_model)(nth_seed(self.hunt.seed, self.hunt.runs.start));
+        let stack_bytes = first_model.map_or(0, |model| model.stack_bytes);
+        if let Err(error) = supervise(&self.budget, STEP_PATIENCE, stack_bytes, work) {
             self.give_up(current.load(SeqCst), error);
         }
     }

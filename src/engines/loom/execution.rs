@@ -15,9 +15,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// As much as a main thread usually has.
-const STACK_BYTES: usize = 8 << 20;
-
 struct Execution {
     instance: Arc<Instance>,
     primitives: Primitives,
@@ -48,6 +45,8 @@ pub(super) fn execute(
         heartbeat: heartbeat.clone(),
     });
 
+    execution.note_caveats_of_invariants();
+
     // loom's main thread counts towards its five, so it runs the first process.
     let spawn = |process| {
         let execution = execution.clone();
@@ -64,10 +63,14 @@ pub(super) fn execute(
 /// Runs model code that is not a step. loom's own stacks are too small for it.
 fn outside_steps<T>(heartbeat: &Heartbeat, code: impl FnOnce() -> T) -> T {
     thread_local! {
-        static STACK: RefCell<DefaultStack> =
-            RefCell::new(DefaultStack::new(STACK_BYTES).expect("memory for a stack"));
+        static STACK: RefCell<Option<DefaultStack>> = const { RefCell::new(None) };
     }
-    let on_large_stack = || STACK.with_borrow_mut(|stack| corosensei::on_stack(stack, code));
+    let new_stack = || DefaultStack::new(heartbeat.stack_bytes).expect("memory for a stack");
+    let on_large_stack = || {
+        STACK.with_borrow_mut(|stack| {
+            corosensei::on_stack(stack.get_or_insert_with(new_stack), code)
+        })
+    };
     heartbeat.during("the set-up or a check", on_large_stack)
 }
 
@@ -86,7 +89,10 @@ impl Execution {
             if let Next::Failed(failure) = &next {
                 self.state.halt(Halt::Violated(self.instance.blamed(failure)));
             }
-            self.check_invariants(process, changed, runner.steps() > steps_before);
+            let ended_a_step = runner.steps() > steps_before;
+            if changed.is_some() || ended_a_step {
+                self.check_invariants(process, changed, ended_a_step);
+            }
             let Next::Op(op, _) = next else { break };
             if self.state.with(|state| state.moves.len()) > MAX_MOVES {
                 self.state.halt(Halt::Error(too_long()));

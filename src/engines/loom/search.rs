@@ -64,7 +64,7 @@ pub(super) fn search(
             Search { options, model, properties, state, budget, heartbeat }.try_all_answers()
         }
     };
-    let ending = match supervise(&budget, STEP_PATIENCE, work).flatten() {
+    let ending = match supervise(&budget, STEP_PATIENCE, model.stack_bytes, work).flatten() {
         Ok(ending) => ending,
         Err(limit) if limit.kind() == ErrorKind::Stopped => Ending::Stopped(limit.phrase()),
         Err(error) => return Err(error),

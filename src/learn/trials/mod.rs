@@ -27,7 +27,7 @@ use crate::base::{Error, ErrorKind, Result};
 use crate::machine::{Chooser, Invariants, Machine, drive};
 use crate::model::Model;
 use crate::results::Move;
-use crate::runtime::{Id, Instance, Next, ORDINARY_CODE, Op, copies, hidden_state};
+use crate::runtime::{Cell, Id, Instance, Next, ORDINARY_CODE, Op, copies, hidden_state};
 use notebook::Recorder;
 use schedule::RandomSchedule;
 use std::sync::Arc;
@@ -51,6 +51,9 @@ pub(crate) fn refuse_hidden_state(
     heartbeat: &Heartbeat,
     budget: &Budget,
 ) -> Result<()> {
+    if model.trial_runs == 0 {
+        return Ok(());
+    }
     let rules = Rules { merges_sections: false, merges_choices: false, spurious_wake_ups: false };
     run(model, &model.guarded_instance(), rules, heartbeat, budget).map(drop)
 }
@@ -119,7 +122,7 @@ impl Trial<'_> {
 
         let without_copies = || self.repeat_without_copies(&outcomes, &judged);
         if self.seed < RUNS_ON_ANOTHER_THREAD {
-            on_another_thread(without_copies)??;
+            on_another_thread(self.heartbeat.stack_bytes, without_copies)??;
         } else {
             without_copies()?;
         }
@@ -256,6 +259,13 @@ impl Chooser for Observer<'_> {
         let instance = &machine.instance;
         let process = step.process as Id;
         instance.check_tracked(process)?;
+        if machine.failed.is_none() && instance.cells().any(Cell::was_changed_by_readers) {
+            let explanation = format!(
+                "there is hidden state: a reader of a RwLock changes its value. Look for a std lock \
+                 or atomic inside that, and take the lock with `write`. {ORDINARY_CODE}"
+            );
+            return Err(instance.misuse(process, &explanation));
+        }
         let state = &machine.processes[process];
         let ended_step = state.runner.steps() > self.steps_before;
         let written = self.written.and_then(|object| instance.objects[object].cell());

@@ -187,8 +187,20 @@ impl<T> Arc<T> {
     where
         T: Clone,
     {
-        if this.counts.load(Acquire).is_some_and(|word| word != STRONG) {
-            *this = Self::new(T::clone(this));
+        let leave_weak_references = |word, _| {
+            let has_only_weak = word % WEAK == STRONG && word != STRONG;
+            if has_only_weak { Outcome::Write(word - STRONG) } else { Outcome::Keep }
+        };
+        let read = Read::new(leave_weak_references, [0; 2], Acquire, Acquire);
+        let counts = this.counts.checked();
+        match counts.map(|counts| calls::read(counts, STRONG, read, Wording::SILENT)) {
+            None | Some(STRONG) => {}
+            // std moves the value, so that needs new counts.
+            Some(word) if word % WEAK == STRONG => {
+                RealArc::make_mut(&mut this.real);
+                std::mem::replace(&mut this.counts, Counts::new()).free();
+            }
+            Some(_) => *this = Self::new(T::clone(this)),
         }
         RealArc::make_mut(&mut this.real)
     }

@@ -34,7 +34,9 @@ pub(super) fn search(
         tally: Arc::default(),
     };
     let tally = driver.tally.clone();
-    let searched = supervise(&budget, STEP_PATIENCE, move |heartbeat| driver.run(&heartbeat));
+    let searched = supervise(&budget, STEP_PATIENCE, model.stack_bytes, move |heartbeat| {
+        driver.run(&heartbeat)
+    });
     let stopped = match searched.flatten() {
         Ok(()) => None,
         Err(limit) if limit.kind() == ErrorKind::Stopped => Some(limit.phrase()),

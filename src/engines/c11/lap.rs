@@ -1,0 +1,170 @@
+//! Probes a loop that writes, by having its threads make their last accesses again and again.
+//!
+//! Those accesses are a *lap*. The code may follow what it reads as a pointer, or take it as leave
+//! to move a value out of a slot, so it gets only answers that a real run could give. A probe's
+//! writes reach no graph, and so the execution is made again afterwards.
+
+use super::event::{Event, Kind, NOWHERE, Position, Stamp};
+use super::execution::Execution;
+use super::halt::Step;
+use super::script::first_in_order;
+use crate::runtime::native::{Op, Outcome, Read, ThreadId, Variable, Waiting};
+use std::mem::discriminant;
+
+/// Requests that are not compared must not keep a probe going for ever.
+const MOST_REQUESTS_BETWEEN_ACCESSES: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Every round works on the same objects.
+    Fixed,
+    /// Every round reads one object, and has others of its own, such as a new `Arc`.
+    Renewing,
+}
+
+/// What a probe finds that a loop does.
+pub(super) enum Course {
+    Ends,
+    GoesOnAlone,
+    /// With the events of one lap, of all threads that take part.
+    GoesOnWithOthers(Vec<Stamp>),
+}
+
+struct Lap {
+    /// An update is there as its read.
+    accesses: Vec<Event>,
+    shape: Shape,
+    has_one_thread: bool,
+}
+
+impl Execution<'_> {
+    /// Tries so many laps of the round that ends with the thread's first `done` events: with the
+    /// thread alone, and then with what others did to keep it in that round.
+    pub fn course_from(
+        &mut self,
+        thread: ThreadId,
+        done: usize,
+        shape: Shape,
+        period: usize,
+        laps: usize,
+    ) -> Step<Course> {
+        let graph = &self.graph;
+        let round = graph.threads[thread].events[done - period..done].to_vec();
+        let last = round[period - 1];
+        let before = graph.threads[thread].events[done - period - 1];
+        let is_new_cause = |&it: &Stamp| graph.causes(it, last) && !graph.causes(it, before);
+        let with_others: Vec<Stamp> = (0..graph.len()).filter(is_new_cause).collect();
+        let mut goes_on = |stamps: &[Stamp]| -> Step<bool> {
+            self.end();
+            self.replay_causes_of(last)?;
+            Ok(self.makes_laps(&self.lap(stamps, shape), laps))
+        };
+        let course = if goes_on(&round)? {
+            Course::GoesOnAlone
+        } else if with_others.len() > period && goes_on(&with_others)? {
+            Course::GoesOnWithOthers(with_others)
+        } else {
+            Course::Ends
+        };
+        self.make_again()?;
+        Ok(course)
+    }
+
+    /// Whether threads that all stand at the end of `rounds` can make so many laps of them together.
+    pub fn go_on_together(&mut self, rounds: &[Stamp], laps: usize) -> Step<bool> {
+        let go_on = self.makes_laps(&self.lap(rounds, Shape::Renewing), laps);
+        self.make_again()?;
+        Ok(go_on)
+    }
+
+    /// `stamps` has each thread's events in their order.
+    fn lap(&self, stamps: &[Stamp], shape: Shape) -> Lap {
+        let graph = &self.graph;
+        let mut is_left = vec![false; graph.len()];
+        stamps.iter().for_each(|&stamp| is_left[stamp] = true);
+        let mut accesses = Vec::new();
+        loop {
+            let head = |thread| {
+                stamps.iter().copied().find(|&it| is_left[it] && graph.events[it].thread == thread)
+            };
+            let heads: Vec<Stamp> = graph.thread_ids().filter_map(head).collect();
+            let Some(stamp) = first_in_order(graph, &is_left, heads.iter().copied()) else { break };
+            is_left[stamp] = false;
+            let event = graph.events[stamp];
+            if event.location != NOWHERE && !event.is_update() && !event.is_blocked() {
+                accesses.push(event);
+            }
+        }
+        let has_one_thread = accesses.windows(2).all(|pair| pair[0].thread == pair[1].thread);
+        Lap { accesses, shape, has_one_thread }
+    }
+
+    fn makes_laps(&mut self, lap: &Lap, laps: usize) -> bool {
+        (0..laps).all(|_| lap.accesses.iter().all(|access| self.makes_again(access, lap)))
+    }
+
+    /// Runs the thread of `access` through its next access. False if that is not a like one.
+    fn makes_again(&mut self, access: &Event, lap: &Lap) -> bool {
+        let thread = access.thread;
+        for _ in 0..MOST_REQUESTS_BETWEEN_ACCESSES {
+            let request = self.threads[thread].request;
+            let (variable, answer, outcome) = match request.op {
+                Op::Read(variable, read) => {
+                    let found = self.value_in_probe(thread, variable, &read, lap);
+                    let outcome = read.outcome(found);
+                    if outcome == Outcome::Block && read.waiting == Waiting::Timed {
+                        self.next_request(thread, found);
+                        continue;
+                    }
+                    (variable, found, outcome)
+                }
+                Op::Store { variable, value, .. } => (variable, 0, Outcome::Write(value)),
+                Op::Spawn | Op::Join(_) | Op::WatchEnds => return false,
+                Op::Finish | Op::Panic | Op::Fail | Op::Refuse => return false,
+                _ => {
+                    self.next_request(thread, 0);
+                    continue;
+                }
+            };
+            let is_same_kind = match (request.op, access.kind) {
+                (Op::Read(..), Kind::Read { outcome: before, .. }) => {
+                    discriminant(&outcome) == discriminant(&before)
+                }
+                (Op::Store { .. }, Kind::Write { .. }) => true,
+                _ => false,
+            };
+            let is_in_place = lap.shape == Shape::Renewing
+                || self.known_location(variable.object) == Some(access.location);
+            if !is_same_kind || !is_in_place || request.site != access.site {
+                return false;
+            }
+            if let Outcome::Write(value) = outcome {
+                self.probe_writes.insert(variable.object, value);
+            }
+            self.next_request(thread, answer);
+            return true;
+        }
+        false
+    }
+
+    /// A read keeps to the oldest value that it may see, if it can go on from there.
+    fn value_in_probe(&self, thread: ThreadId, variable: Variable, read: &Read, lap: &Lap) -> u64 {
+        if let Some(&written) = self.probe_writes.get(&variable.object) {
+            return written;
+        }
+        let Some(location) = self.known_location(variable.object) else { return variable.initial };
+        let graph = &self.graph;
+        let floor = self.next_floor(thread, location);
+        let is_performed =
+            |&position: &Position| self.is_performed(graph.write_at(location, position));
+        let latest = (floor + 1..=graph.last_position(location)).rfind(is_performed);
+        let is_taken = || graph.is_taken(location, floor) && is_performed(&(floor + 1));
+        let can_stay = match read.outcome(graph.value_at(location, floor)) {
+            Outcome::Keep => true,
+            // Its write would come before later ones, which another thread may have seen.
+            Outcome::Write(_) => lap.has_one_thread && !is_taken(),
+            Outcome::Block => false,
+        };
+        graph.value_at(location, latest.filter(|_| !can_stay).unwrap_or(floor))
+    }
+}
