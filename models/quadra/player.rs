@@ -78,7 +78,7 @@ impl<H> Player<H> {
 
 impl<K: Cards> Seat<K> {
     /// The next line of the loop. `None` from any line means that somebody else has won.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, table: &impl Protocol<K::Card>, me: &mut Player<K::Hand>) -> Step {
         use {Doing::*, Variant::*};
         let next = match (me.doing, self.variant) {
@@ -102,7 +102,7 @@ impl<K: Cards> Seat<K> {
     }
 
     /// The loop's condition, and the claim if a set ends the loop.
-    #[inline]
+    #[inline(always)]
     fn look(&self, table: &impl Protocol<K::Card>, me: &Player<K::Hand>) -> Option<Doing> {
         if self.cards.holds_set(&me.hand, me.moves) {
             return self.claim(table);
@@ -116,7 +116,7 @@ impl<K: Cards> Seat<K> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&self, table: &impl Protocol<K::Card>, me: &mut Player<K::Hand>) -> Option<()> {
         let card = table.take(pile_on_the_right(self.number, self.players))?;
         tell!("takes {card}", card = K::name(&card));
@@ -124,7 +124,7 @@ impl<K: Cards> Seat<K> {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn discard(&self, table: &impl Protocol<K::Card>, me: &mut Player<K::Hand>) -> Option<()> {
         // The card stays in the hand until it is on the pile, so the end of the match cannot lose it.
         let (card, rest) = self.cards.pick_discard(self.number, &me.hand);

@@ -60,8 +60,9 @@ impl<C: Data> Table<C> {
     }
 }
 
+// Under an engine each return after an operation is mispredicted, so the moves are inlined.
 impl<C: Data> Protocol<C> for Table<C> {
-    #[inline]
+    #[inline(always)]
     fn take(&self, pile: usize) -> Option<C> {
         let Pile { state, changed } = &self.piles[pile];
         let mut pile =
@@ -73,7 +74,7 @@ impl<C: Data> Protocol<C> for Table<C> {
         pile.cards.pop_front()
     }
 
-    #[inline]
+    #[inline(always)]
     fn discard(&self, pile: usize, card: C) -> Option<()> {
         let Pile { state, changed } = &self.piles[pile];
         let is_full = |pile: &PileState<C>| pile.cards.len() >= self.capacity && !pile.closed;

@@ -6,7 +6,7 @@ use crate::base::random::Stream;
 use crate::base::text::listed;
 use crate::base::{Error, Random, Result};
 use crate::machine::{Chooser, Invariants, MOST_OPERATIONS, Machine, USUAL_MOVES, drive};
-use crate::machine::{confirm_without_copies, fails_on};
+use crate::machine::{Phase, confirm_without_copies, fails_on};
 use crate::model::Model;
 use crate::results::{Move, Run};
 use crate::runtime::{Id, Next, Op, copies};
@@ -214,20 +214,19 @@ impl Agenda {
     /// Plans those who were blocked or parked, and no longer are.
     #[inline(always)]
     fn plan_released(&mut self, machine: &Machine) {
-        let is_waiting = |entry: &Entry| (entry.due == NEVER) | entry.alarm.is_some();
-        if let Some(first) = self.entries.iter().position(is_waiting) {
-            self.plan_released_from(machine, first);
+        for (process, state) in machine.processes.iter().enumerate() {
+            let Entry { due, alarm, .. } = self.entries[process];
+            // Without branches, since who waits is random.
+            if ((due == NEVER) | alarm.is_some()) & (state.phase != Phase::Parked) {
+                self.plan_if_released(machine, process);
+            }
         }
     }
 
-    fn plan_released_from(&mut self, machine: &Machine, first: Id) {
-        for process in first..self.entries.len() {
-            let Entry { due, alarm, .. } = self.entries[process];
-            if (alarm.is_some() || due == NEVER && machine.is_enabled(process))
-                && !machine.is_parked(process)
-            {
-                self.plan(machine, process);
-            }
+    #[inline(never)]
+    fn plan_if_released(&mut self, machine: &Machine, process: Id) {
+        if self.entries[process].alarm.is_some() || machine.is_enabled(process) {
+            self.plan(machine, process);
         }
     }
 

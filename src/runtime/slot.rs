@@ -114,7 +114,7 @@ impl<T: Data> Slot<T> {
     }
 
     /// Takes back what was lent, for the next [`Cell::commit`] to publish.
-    #[inline]
+    #[inline(always)]
     pub fn stage(&self, value: Box<T>) {
         let mut content = self.0.lock();
         let mut outdated = None;

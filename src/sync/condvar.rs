@@ -163,6 +163,7 @@ impl Condvar {
     ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
         let Guard::Modelled(mut held) = guard else { context::foreign_primitive() };
         let timed_out = blocked.is_none_or(|blocked| blocked(held.value())) && {
+            std::hint::cold_path();
             let condvar = self.id();
             let site = Location::caller();
             held.during(|mutex, value| park(condvar, mutex, value, limit, blocked, site))
@@ -172,7 +173,7 @@ impl Condvar {
 }
 
 /// Waits at least once. Gives the value found at the end, and whether the wait timed out.
-#[cold]
+#[inline(never)]
 fn park<T: Data>(
     condvar: Id,
     mutex: &Modelled<T>,

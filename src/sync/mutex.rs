@@ -5,6 +5,7 @@ use crate::base::unpoisoned;
 use crate::runtime::context::{self, Handle, Mode, Read};
 use crate::runtime::{Cell, Data, ObjectKind, Op, Site, Slot, copies, set_up, step};
 use std::fmt;
+use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
 use std::sync::{self, Arc, TryLockError};
@@ -66,6 +67,7 @@ impl<T: Data> Mutex<T> {
                 MutexGuard(Guard::Plain(unpoisoned(mutex.lock())))
             }
             _ => {
+                cold_path();
                 let (of, value) = self.acquire();
                 let site = Location::caller();
                 MutexGuard(Guard::Modelled(Held { of, value: Some(value), site }))
@@ -92,7 +94,7 @@ impl<T: Data> Mutex<T> {
         Some(MutexGuard(guard))
     }
 
-    #[cold]
+    // The call is marked as cold, and not this, which would then be optimised for size.
     #[inline(never)]
     #[track_caller]
     fn acquire(&self) -> (&Modelled<T>, Box<T>) {
@@ -172,7 +174,6 @@ impl<T: Data> Held<'_, T> {
 }
 
 impl<T: Data> Modelled<T> {
-    #[cold]
     #[inline(never)]
     fn release(&self, value: Option<Box<T>>, site: Site) {
         // There is no value if the guard was in a wait.
@@ -208,6 +209,7 @@ impl<T: Data> Modelled<T> {
 impl<T: Data> Drop for Held<'_, T> {
     #[inline]
     fn drop(&mut self) {
+        cold_path();
         self.of.release(self.value.take(), self.site);
     }
 }

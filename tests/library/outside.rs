@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-/// The one slow test: the first run compiles riffle again.
 #[test]
+#[ignore = "it compiles riffle again, so only .ci/run asks for it"]
 fn an_outside_crate_checks_and_runs_its_code_without_the_cli_feature() {
     let riffle = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside");
