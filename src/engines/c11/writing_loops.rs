@@ -14,7 +14,7 @@ use super::spin::{LONG_PROBE_ROUNDS, LONGEST_ROUND, ROUNDS_TO_SUSPECT, SHORT_PRO
 use crate::runtime::native::ThreadId;
 
 /// A thread is examined for such a loop each time that it has this many more events.
-const EVENTS_BETWEEN_EXAMINATIONS: usize = 4 * LONGEST_ROUND;
+const EVENTS_BETWEEN_EXAMINATIONS: usize = LONGEST_ROUND;
 /// The default for the rounds searched.
 pub(super) const WRITING_ROUNDS: usize = 2;
 
@@ -163,9 +163,11 @@ impl Execution<'_> {
 
     #[cold]
     fn look_for_new_loop(&mut self, thread: ThreadId) -> Step {
-        let length = ROUNDS_TO_SUSPECT * LONGEST_ROUND;
+        // A search may need a run for each further round, so short rounds are looked for early.
+        let longest_round = LONGEST_ROUND.min(self.threads[thread].done / (ROUNDS_TO_SUSPECT + 1));
+        let length = ROUNDS_TO_SUSPECT * longest_round;
         let with_period = |shape| {
-            let period = (1..=LONGEST_ROUND).find(|&it| self.goes_round(thread, shape, it, length));
+            let period = (1..=longest_round).find(|&it| self.goes_round(thread, shape, it, length));
             Some((shape, period?))
         };
         let Some((shape, period)) = with_period(Shape::Fixed).or(with_period(Shape::Renewing))
