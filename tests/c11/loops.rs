@@ -238,3 +238,19 @@ fn a_long_exchange_that_ends_holds_without_a_bound() {
     });
     assert_eq!(findings.unwrap().verdict(), Verdict::Holds);
 }
+
+#[test]
+fn a_poller_sees_the_signal_that_its_own_round_has_led_to() {
+    riffle::check(|| {
+        let [is_polling, must_stop] = [false; 2].map(AtomicBool::new);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_polling.load(Acquire) {}
+                must_stop.store(true, Relaxed);
+            });
+            while !must_stop.load(Relaxed) {
+                is_polling.swap(true, SeqCst);
+            }
+        });
+    });
+}

@@ -9,6 +9,7 @@ use super::execution::Execution;
 use super::halt::{Step, Violation};
 use super::spin::LONG_PROBE_ROUNDS;
 use super::steps::Status;
+use super::writing_loops::OVERRUNS_PROBED;
 use crate::runtime::native::{Op, ThreadId, Waiting};
 
 /// Loops that write are taken to be endless once they have made this many events by themselves.
@@ -40,7 +41,7 @@ impl Execution<'_> {
         }
         // A panic is the likely reason why others wait.
         self.check_panics()?;
-        if self.may_get_out(&rounds) && !self.keep_each_other_in(&rounds)? {
+        if self.may_get_out(&rounds) && !self.is_livelock_in_a_probe(&rounds)? {
             return self.overrun();
         }
         if let Some(thread) = self.trusted_spinner_that_gives_up() {
@@ -79,6 +80,13 @@ impl Execution<'_> {
         writes.iter().rposition(|write| !rounds.contains(write)).map_or(0, |index| index + 1)
     }
 
+    /// The writes that come after what an access of `rounds` has seen, and before those rounds' own.
+    fn missed_writes(&self, rounds: &[Stamp], access: Stamp) -> impl Iterator<Item = Stamp> {
+        let location = self.graph.events[access].location;
+        let later = self.graph.position_seen(access) + 1..=self.base(rounds, location);
+        later.map(move |position| self.graph.write_at(location, position))
+    }
+
     /// False if the last rounds of all spinning threads have missed only each other's writes and
     /// those that they led to, and none of their own would let a blocked thread through.
     fn is_stale(&self, rounds: &[Stamp]) -> bool {
@@ -86,11 +94,8 @@ impl Execution<'_> {
         let is_fresh = |&stamp: &Stamp| match graph.events[stamp] {
             // A free choice, made for ever, also goes the other way.
             Event { location: NOWHERE, kind, .. } => !matches!(kind, Kind::Choice(None)),
-            Event { location, .. } => {
-                let later = graph.position_seen(stamp) + 1..=self.base(rounds, location);
-                // No other run has the round see a write that it has led to.
-                later.into_iter().all(|it| graph.causes(stamp, graph.write_at(location, it)))
-            }
+            // No other run has the round see a write that it has led to.
+            _ => self.missed_writes(rounds, stamp).all(|write| graph.causes(stamp, write)),
         };
         let stays_blocked = |event: &Event| {
             let Kind::Read { read, source, .. } = &event.kind else { return true };
@@ -134,17 +139,26 @@ impl Execution<'_> {
         })
     }
 
-    /// Whether several loops that write can go on together, although each may get out alone.
-    fn keep_each_other_in(&mut self, rounds: &[Stamp]) -> Step<bool> {
-        let first_writer = self.writes_of(rounds).next().map(|write| write.thread);
-        let has_several = self.writes_of(rounds).any(|write| Some(write.thread) != first_writer);
-        let is_waiting = |thread| self.status(thread) == Status::Blocked;
-        // A probe cannot tell whether its writes would let such a thread through.
-        let may_be_woken = self.graph.thread_ids().filter(|&it| is_waiting(it)).any(|thread| {
-            let awaited = self.graph.last_event(thread).map(|event| event.location);
-            self.writes_of(rounds).any(|write| Some(write.location) == awaited)
-        });
-        Ok(has_several && !may_be_woken && self.go_on_together(rounds, LONG_PROBE_ROUNDS)?)
+    /// Whether the spinning threads can go on together and change nothing. That is quicker to see
+    /// than fruitless overruns, and takes in threads that each get out when they run alone.
+    fn is_livelock_in_a_probe(&mut self, rounds: &[Stamp]) -> Step<bool> {
+        let graph = &self.graph;
+        let mut accesses = rounds.iter().filter(|&&it| graph.events[it].location != NOWHERE);
+        let has_missed_a_write = accesses.any(|&it| self.missed_writes(rounds, it).count() > 0);
+        // A probe cannot tell whether its writes would let a blocked thread through.
+        let may_wake_a_thread =
+            graph.thread_ids().filter_map(|it| graph.last_event(it)).any(|last| {
+                last.is_blocked() && self.writes_of(rounds).any(|it| it.location == last.location)
+            });
+        let has_overrun_often = self.threads.iter().any(|it| it.overruns >= OVERRUNS_PROBED);
+        if has_missed_a_write
+            || may_wake_a_thread
+            || has_overrun_often
+            || self.change_memory(rounds)
+        {
+            return Ok(false);
+        }
+        self.go_on_together(rounds, LONG_PROBE_ROUNDS)
     }
 
     /// The first overrun after which threads have only gone round the loops that they are in now.

@@ -21,7 +21,7 @@ pub(super) const WRITING_ROUNDS: usize = 2;
 /// Past this many rounds, a loop that its probes show to end is probed only when they have doubled.
 const ROUNDS_ALWAYS_PROBED: usize = 8;
 /// A probe runs the execution again, so a loop that keeps overrunning its bound is spared it.
-const OVERRUNS_PROBED: u32 = 16;
+pub(super) const OVERRUNS_PROBED: u32 = 16;
 
 /// A loop that writes, and has been seen to be endless.
 #[derive(Clone, Debug)]
