@@ -254,3 +254,41 @@ fn a_poller_sees_the_signal_that_its_own_round_has_led_to() {
         });
     });
 }
+
+/// Tries the slots in turn until `attempt` succeeds, while another thread readies the last.
+fn scan<T: Default + Sync + 'static>(ready: fn(&T), attempt: fn(&T) -> bool) {
+    for count in [2, 5, 6] {
+        riffle::check(move || {
+            let slots: Vec<T> = (0..count).map(|_| T::default()).collect();
+            let must_stop = AtomicBool::new(false);
+            thread::scope(|scope| {
+                scope.spawn(|| ready(&slots[count - 1]));
+                slots.iter().cycle().any(|slot| must_stop.load(Acquire) || attempt(slot));
+            });
+        });
+    }
+}
+
+#[test]
+fn a_loop_over_several_objects_comes_to_each() {
+    scan(|flag: &AtomicBool| flag.store(true, SeqCst), |flag| flag.swap(false, SeqCst));
+}
+
+#[test]
+fn a_probe_sees_what_a_lock_has_ordered() {
+    scan(
+        |(is_full, value): &(Mutex<bool>, AtomicUsize)| {
+            let mut is_full = is_full.lock().unwrap();
+            value.store(7, Relaxed);
+            *is_full = true;
+        },
+        |(is_full, value)| {
+            let is_full = is_full.lock().unwrap();
+            if value.load(Relaxed) != 7 && *is_full {
+                // A panic in a probe would only end the probe.
+                std::process::abort();
+            }
+            *is_full
+        },
+    );
+}

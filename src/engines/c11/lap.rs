@@ -9,6 +9,7 @@ use super::execution::Execution;
 use super::halt::Step;
 use super::script::first_in_order;
 use crate::runtime::native::{Op, Outcome, Read, ThreadId, Variable, Waiting};
+use std::cell::Cell;
 use std::mem::discriminant;
 
 /// Requests that are not compared must not keep a probe going for ever.
@@ -34,7 +35,9 @@ struct Lap {
     /// An update is there as its read.
     accesses: Vec<Event>,
     shape: Shape,
-    has_one_thread: bool,
+    /// A probe keeps no clocks. So a value may be stale only while one thread has learnt nothing
+    /// that the graph does not know it to have learnt.
+    may_be_stale: Cell<bool>,
 }
 
 impl Execution<'_> {
@@ -96,7 +99,7 @@ impl Execution<'_> {
             }
         }
         let has_one_thread = accesses.windows(2).all(|pair| pair[0].thread == pair[1].thread);
-        Lap { accesses, shape, has_one_thread }
+        Lap { accesses, shape, may_be_stale: Cell::new(has_one_thread) }
     }
 
     fn makes_laps(&mut self, lap: &Lap, laps: usize) -> bool {
@@ -133,8 +136,14 @@ impl Execution<'_> {
                 (Op::Store { .. }, Kind::Write { .. }) => true,
                 _ => false,
             };
-            let is_in_place = lap.shape == Shape::Renewing
-                || self.known_location(variable.object) == Some(access.location);
+            let location = self.known_location(variable.object);
+            let is_in_place = match lap.shape {
+                Shape::Fixed => location == Some(access.location),
+                // Any other object that the graph knows may tie the loop to another thread.
+                Shape::Renewing => {
+                    location.is_none_or(|it| lap.accesses.iter().any(|own| own.location == it))
+                }
+            };
             if !is_same_kind || !is_in_place || request.site != access.site {
                 return false;
             }
@@ -161,10 +170,13 @@ impl Execution<'_> {
         let is_taken = || graph.is_taken(location, floor) && is_performed(&(floor + 1));
         let can_stay = match read.outcome(graph.value_at(location, floor)) {
             Outcome::Keep => true,
-            // Its write would come before later ones, which another thread may have seen.
-            Outcome::Write(_) => lap.has_one_thread && !is_taken(),
+            Outcome::Write(_) => !is_taken(),
             Outcome::Block => false,
         };
-        graph.value_at(location, latest.filter(|_| !can_stay).unwrap_or(floor))
+        let newer = latest.filter(|_| !(can_stay && lap.may_be_stale.get()));
+        if newer.is_some() {
+            lap.may_be_stale.set(false);
+        }
+        graph.value_at(location, newer.unwrap_or(floor))
     }
 }

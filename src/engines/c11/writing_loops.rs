@@ -145,6 +145,9 @@ impl Execution<'_> {
         let request = &self.threads[thread].request;
         let is_same_beat = |one: &Event, other: &Event| Beat::of(one) == Beat::of(other);
         let is_same_place = |one: &Event, other: &Event| one.location == other.location;
+        let is_same_or_new = |one: &Event, before: &Event| {
+            is_same_place(one, before) || self.is_first_used_lately(one, period)
+        };
         let polls = |distance: usize| {
             let event = self.back(thread, distance);
             event.source().is_some() && is_same_place(event, self.back(thread, distance + period))
@@ -156,9 +159,21 @@ impl Execution<'_> {
                         && self.repeats(thread, period, length, is_same_place)
                 }
                 Shape::Renewing => {
-                    request.site == self.back(thread, period).site && (1..=period).any(polls)
+                    request.site == self.back(thread, period).site
+                        && (1..=period).any(polls)
+                        && self.repeats(thread, period, length, is_same_or_new)
                 }
             }
+    }
+
+    /// Whether the thread has first used the object of `event` in this round or the one before.
+    fn is_first_used_lately(&self, event: &Event, period: usize) -> bool {
+        let history = &self.graph.locations[event.location];
+        let accesses =
+            history.reads.iter().chain(&history.writes).map(|&it| &self.graph.events[it]);
+        accesses
+            .filter(|it| it.thread == event.thread)
+            .all(|it| it.index + 2 * period > event.index)
     }
 
     #[cold]
