@@ -109,9 +109,9 @@ impl Execution<'_> {
             && rounds.iter().all(is_fresh))
     }
 
-    /// Whether a loop that writes must be run on. It has been stopped without a probe, and it may be
-    /// counting, or emptying a queue behind a lock. One that leaves memory as it found it is a
-    /// livelock after many rounds. Any other is run up to the limit of operations.
+    /// Whether a loop that writes must be run on. Its probe did not see what others have done since,
+    /// such as filling a queue behind a lock. One that leaves memory as it found it is a livelock
+    /// after many rounds. Any other is run up to the limit of operations.
     fn may_get_out(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
         // A script ends where the loops began that the search has found to be endless.
