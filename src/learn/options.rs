@@ -13,6 +13,9 @@ use crate::runtime::property;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// After a violation a search goes on for this many states, to decide the other properties too.
+pub(crate) const STATES_AFTER_VIOLATION: usize = 300_000;
+
 /// So many transitions in a row, with as many values of one thing, are the mark of a counter that
 /// never stops. It is above what a `u16` can do.
 const ENDLESS_COUNT: usize = 70_000;

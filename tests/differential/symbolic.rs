@@ -94,6 +94,36 @@ fn the_engines_agree_on_programs_that_are_too_large_for_the_reference() {
     });
 }
 
+/// It deadlocks at once, and its 100,000 states take more than a dozen rounds to learn.
+#[test]
+fn after_a_violation_the_engine_decides_as_much_as_the_explorer() {
+    use crate::program::{Code, Instruction::*, Repeat, Wait::Once, Wait::Timed};
+    let wait = |how| Wait { condvar: 0, mutex: 0, how };
+    let when_zero = |instruction| When(0, Box::new(instruction));
+    let counter = vec![Choose(2), Lock(0), Increment(0), Unlock(0)];
+    let long_step = [
+        vec![Lock(1), Lock(0), when_zero(Read(0)), Unlock(0), Lock(0), Choose(2), Unlock(0)],
+        vec![Lock(0), when_zero(Choose(2)), wait(Once), wait(Timed), Unlock(0), Unlock(1)],
+    ];
+    let short_step = vec![Lock(0), when_zero(wait(Once)), Unlock(0)];
+    let program = Program {
+        processes: vec![
+            Code { steps: vec![counter], repeat: Repeat::Until(0) },
+            Code { steps: vec![long_step.concat(), short_step], repeat: Repeat::Forever },
+        ],
+        claims: Vec::new(),
+        spurious_wake_ups: true,
+        timeouts: true,
+        padding: 0,
+        learn_ahead_after: 0,
+    };
+    let model = model(&program, &Sightings::default());
+    let found = symbolic(&program).reduce(false).fairness(Fairness::None).run(&model).unwrap();
+    assert_eq!(found.check("no-deadlock").unwrap().verdict, Verdict::Violated);
+    assert_eq!(found.check("no-panic").unwrap().verdict, Verdict::Holds);
+    assert_eq!(found.checks[0].states, Some(100_699));
+}
+
 fn agree(program: &Program, model: &Model, explorer: &Explorer, fairness: Fairness) {
     let explored = explorer.clone().fairness(fairness).run(model).unwrap();
     let plain = symbolic(program).fairness(fairness).reduce(false).run(model).unwrap();

@@ -7,7 +7,7 @@ use super::diagram::Usage;
 use crate::base::Result;
 use crate::base::limits::{Budget, stopped};
 use crate::base::phrase::phrase;
-use crate::learn::options::{Progress, SearchOptions};
+use crate::learn::options::{Progress, STATES_AFTER_VIOLATION, SearchOptions};
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -77,7 +77,10 @@ impl Meter {
 
     /// Limits the work that is left, since the model is known to be wrong and may have no end.
     pub fn wind_down(&self) {
-        self.give_up_at.set(self.give_up_at.get().min(3 * self.work() + WORK_AFTER_VIOLATION));
+        // While the explorer would go on, each round gets its own allowance.
+        let is_small = self.states.get() <= STATES_AFTER_VIOLATION as u64;
+        let earlier_limit = if is_small { u64::MAX } else { self.give_up_at.get() };
+        self.give_up_at.set(earlier_limit.min(3 * self.work() + WORK_AFTER_VIOLATION));
     }
 
     /// Every state is known, so the rest of the work has an end.

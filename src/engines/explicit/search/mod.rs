@@ -16,6 +16,7 @@ use crate::base::limits::{stopped, usable_jobs};
 use crate::base::phrase::phrase;
 use crate::learn::automata::Automata;
 use crate::learn::conditions::{Conditions, Learnt};
+use crate::learn::options::STATES_AFTER_VIOLATION;
 use crate::runtime::Value;
 use chunk::{Batch, Chunk, Expander};
 use indexmap::{IndexMap, IndexSet};
@@ -32,8 +33,6 @@ const PARALLEL_STATES: usize = 4096;
 const STORED_PER_BATCH_STATE: usize = 32;
 const SMALL_BATCH_STATES: usize = 1024;
 const ROOM_PER_BATCH_STATE: usize = 8;
-/// After a violation the search goes on only this far, to decide the other properties too.
-const STATES_AFTER_VIOLATION: usize = 300_000;
 
 pub(super) struct Search<'a> {
     pub automata: &'a mut Automata,
