@@ -174,6 +174,48 @@ fn a_counter_without_end_is_incomplete_but_shows_its_bug() {
     assert_says(reason(&findings, "no-deadlock"), &["seem to have no end", "ticks keeps growing"]);
 }
 
+/// Half of all walks stop the clock at once. A round for every few ticks would use up the work that is
+/// allowed after a violation.
+#[test]
+fn a_counter_that_can_be_stopped_is_learnt_in_few_rounds() {
+    const LAST_TICK: u32 = 6_000;
+    let counter = model(
+        || Mutex::new((0, false)),
+        |system| {
+            system.process("clock", (), |clock, ()| {
+                let (ticks, is_stopped) = &mut *clock.lock();
+                if *is_stopped || *ticks == LAST_TICK {
+                    return Step::Done;
+                }
+                *ticks += 1;
+                Step::Again
+            });
+            system.thread("stopper", |clock| clock.lock().1 = true);
+            system.invariant("low", |clock| clock.lock().0 < 5);
+        },
+    );
+    let findings = Symbolic::new().run(&counter).unwrap();
+    assert_eq!(violated_in(&findings, &counter), ["low"]);
+    assert_eq!(findings.check("no-deadlock").unwrap().verdict, Verdict::Holds);
+}
+
+#[test]
+fn the_search_ends_after_a_violation_even_if_each_round_finds_few_states() {
+    let counter = model(AtomicU64::default, |system| {
+        system.process("gambler", (), |wins, ()| {
+            if riffle::choose(200) != 77 {
+                return Step::Done;
+            }
+            wins.fetch_add(1, SeqCst);
+            Step::Again
+        });
+        system.invariant("low", |wins| wins.load(SeqCst) < 5);
+    });
+    let findings = Symbolic::new().run(&counter).unwrap();
+    assert_eq!(findings.check("low").unwrap().verdict, Verdict::Violated);
+    assert_says(reason(&findings, "no-deadlock"), &["after another property failed"]);
+}
+
 #[test]
 fn each_limit_stops_the_search_as_incomplete() {
     let stop = Arc::new(AtomicBool::new(false));

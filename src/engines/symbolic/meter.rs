@@ -13,6 +13,9 @@ use std::sync::Arc;
 
 /// After a violation the search goes on only this far, to decide the other properties too.
 const WORK_AFTER_VIOLATION: u64 = 20_000_000;
+/// The same, in a model so small that the explorer would go on. Some such models take a round for
+/// each state, so the number of states alone is no limit.
+const WORK_AFTER_VIOLATION_IF_SMALL: u64 = 100_000_000;
 const WORK_BETWEEN_PROGRESS: u64 = 1 << 18;
 
 pub(super) struct Meter {
@@ -77,10 +80,9 @@ impl Meter {
 
     /// Limits the work that is left, since the model is known to be wrong and may have no end.
     pub fn wind_down(&self) {
-        // While the explorer would go on, each round gets its own allowance.
         let is_small = self.states.get() <= STATES_AFTER_VIOLATION as u64;
-        let earlier_limit = if is_small { u64::MAX } else { self.give_up_at.get() };
-        self.give_up_at.set(earlier_limit.min(3 * self.work() + WORK_AFTER_VIOLATION));
+        let allowance = if is_small { WORK_AFTER_VIOLATION_IF_SMALL } else { WORK_AFTER_VIOLATION };
+        self.give_up_at.set(self.give_up_at.get().min(3 * self.work() + allowance));
     }
 
     /// Every state is known, so the rest of the work has an end.

@@ -15,6 +15,9 @@ use std::ops::Range;
 const TURNS_WITHOUT_NEWS: usize = 24;
 /// A model may have no end. It must get its first round all the same, to show a shallow bug.
 const FIRST_SITUATIONS_PER_PROCESS: usize = 2048;
+/// How many of the latest states that taught something are tried again, and at most how often.
+const FRONTIER_STATES: usize = 8;
+const MOST_RETRIES: usize = 16;
 /// In units of [`Meter::spend`].
 const WORK_OF_LEARNING: u64 = 300;
 const WORK_OF_FILLING: u64 = 20;
@@ -42,6 +45,7 @@ pub(super) fn scout(table: &mut Table, leads: Leads, round: usize, meter: &Meter
         patience: TURNS_WITHOUT_NEWS * processes * round,
         random: Random::new(round as u64),
         starts: leads.states.into(),
+        frontier: VecDeque::new(),
         table,
         meter,
     };
@@ -51,8 +55,17 @@ pub(super) fn scout(table: &mut Table, leads: Leads, round: usize, meter: &Meter
             scout.learn(situation)?;
         }
     }
-    while let Some(start) = scout.starts.pop_front() {
-        scout.walk(start)?;
+    // Where a counter can be stopped, each walk may stop it, and the walks die out early. The more
+    // rounds that has cost, the more often they are taken up again.
+    let retries = (round - 1).min(MOST_RETRIES);
+    while !scout.starts.is_empty() {
+        while let Some(start) = scout.starts.pop_front() {
+            scout.walk(start)?;
+        }
+        let frontier = std::mem::take(&mut scout.frontier);
+        for _ in 0..retries {
+            scout.starts.extend(frontier.iter().cloned());
+        }
     }
     Ok(())
 }
@@ -86,6 +99,8 @@ struct Scout<'a> {
     meter: &'a Meter,
     random: Random,
     starts: VecDeque<State>,
+    /// The latest states that taught something.
+    frontier: VecDeque<State>,
     most_known: usize,
     patience: usize,
 }
@@ -98,6 +113,14 @@ impl Scout<'_> {
     fn learn(&mut self, situation: Situation) -> Result<Range<TransitionId>> {
         self.meter.spend(WORK_OF_LEARNING)?;
         self.table.learn(situation)
+    }
+
+    fn walk_again_from(&mut self, state: &State) {
+        self.starts.push_back(state.clone());
+        self.frontier.push_back(state.clone());
+        if self.frontier.len() > FRONTIER_STATES {
+            self.frontier.pop_front();
+        }
     }
 
     fn below(&mut self, count: usize) -> usize {
@@ -115,7 +138,7 @@ impl Scout<'_> {
                 None => {
                     self.meter.spend(turns_without_news as u64 * WORK_OF_A_TURN)?;
                     turns_without_news = 0;
-                    self.starts.push_back(state.clone());
+                    self.walk_again_from(&state);
                     self.learn(situation)?
                 }
             };
