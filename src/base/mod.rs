@@ -7,7 +7,7 @@ mod error;
 pub(crate) mod files;
 pub(crate) mod json;
 pub(crate) mod limits;
-mod memory;
+pub(crate) mod memory;
 pub(crate) mod phrase;
 pub(crate) mod random;
 pub(crate) mod shard;

@@ -6,6 +6,7 @@ mod failures;
 mod loops;
 mod origin;
 mod overflow;
+mod probes;
 mod programs;
 mod random;
 mod reference;

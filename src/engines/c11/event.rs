@@ -92,6 +92,11 @@ impl Event {
         matches!(self.kind, Kind::Write { .. })
     }
 
+    /// Whether a loop that has it cannot be taken back out of the graph, as one that only reads can.
+    pub fn has_an_effect(&self) -> bool {
+        self.is_write() || matches!(self.kind, Kind::Expiry)
+    }
+
     #[inline]
     pub fn is_update(&self) -> bool {
         matches!(self.kind, Kind::Write { is_update: true, .. })
@@ -133,7 +138,8 @@ impl Event {
 pub(super) struct Beat {
     pub site: Site,
     pub is_access: bool,
-    pub writes: bool,
+    writes: bool,
+    order: Ordering,
     precedes_hint: bool,
 }
 
@@ -144,6 +150,7 @@ impl Beat {
             site: event.site,
             is_access: event.location != NOWHERE,
             writes: event.is_write(),
+            order: event.order,
             precedes_hint: event.precedes_hint,
         }
     }

@@ -4,16 +4,21 @@
 //! to move a value out of a slot, so it gets only answers that a real run could give. A probe's
 //! writes reach no graph, and so the execution is made again afterwards.
 
-use super::event::{Event, Kind, NOWHERE, Position, Stamp};
+use super::event::{Event, INITIAL, Kind, NOWHERE, Position, Stamp};
 use super::execution::Execution;
 use super::halt::Step;
 use super::script::first_in_order;
+use super::spin::{ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
+use crate::base::memory::resident_bytes;
 use crate::runtime::native::{Op, Outcome, Read, ThreadId, Variable, Waiting};
 use std::cell::Cell;
 use std::mem::discriminant;
 
 /// Requests that are not compared must not keep a probe going for ever.
 const MOST_REQUESTS_BETWEEN_ACCESSES: usize = 10_000;
+
+/// A producer that nobody reads from keeps all that it makes, so its probe is cut short.
+const MOST_GROWTH_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -32,12 +37,14 @@ pub(super) enum Course {
 }
 
 struct Lap {
+    events: Vec<Event>,
     /// An update is there as its read.
     accesses: Vec<Event>,
     shape: Shape,
-    /// A probe keeps no clocks. So a value may be stale only while one thread has learnt nothing
-    /// that the graph does not know it to have learnt.
+    /// A probe keeps no clocks. So a value may be stale only while one thread repeats, with the same
+    /// orderings and sources, rounds that the graph has allowed.
     may_be_stale: Cell<bool>,
+    looks_at_the_clock: Cell<bool>,
 }
 
 impl Execution<'_> {
@@ -54,23 +61,60 @@ impl Execution<'_> {
         let graph = &self.graph;
         let round = graph.threads[thread].events[done - period..done].to_vec();
         let last = round[period - 1];
-        let before = graph.threads[thread].events[done - period - 1];
-        let is_new_cause = |&it: &Stamp| graph.causes(it, last) && !graph.causes(it, before);
-        let with_others: Vec<Stamp> = (0..graph.len()).filter(is_new_cause).collect();
-        let mut goes_on = |stamps: &[Stamp]| -> Step<bool> {
+        let with_others = self.new_causes(graph.threads[thread].events[done - period - 1], last);
+        // It may go on alone only since another thread has been stopped in the middle of a round.
+        let others_take_part = with_others.iter().any(|&it| {
+            graph.events[it].thread != thread && self.changes_its_location(&graph.events[it])
+        });
+        let is_settled = self.is_settled(thread, done, period);
+        let mut goes_on = |stamps: &[Stamp], may_be_stale| -> Step<bool> {
             self.end();
             self.replay_causes_of(last)?;
-            Ok(self.makes_laps(&self.lap(stamps, shape), laps))
+            let lap = self.lap(stamps, shape);
+            lap.may_be_stale.set(may_be_stale);
+            Ok(self.seems_endless(&lap, laps))
         };
-        let course = if goes_on(&round)? {
-            Course::GoesOnAlone
-        } else if with_others.len() > period && goes_on(&with_others)? {
+        let goes_on_alone = goes_on(&round, is_settled)?;
+        let tries_others =
+            if goes_on_alone { others_take_part } else { with_others.len() > period };
+        let course = if tries_others && goes_on(&with_others, false)? {
             Course::GoesOnWithOthers(with_others)
+        } else if goes_on_alone {
+            Course::GoesOnAlone
         } else {
             Course::Ends
         };
         self.make_again()?;
         Ok(course)
+    }
+
+    /// What has led to `last`, and had not led to `before`.
+    fn new_causes(&self, before: Stamp, last: Stamp) -> Vec<Stamp> {
+        let graph = &self.graph;
+        let is_new_cause = |&it: &Stamp| graph.causes(it, last) && !graph.causes(it, before);
+        let mut causes: Vec<Stamp> = (0..graph.len()).filter(is_new_cause).collect();
+        // A thread that has only spawned another is a cause too, but goes round nothing.
+        let events = causes.iter().map(|&it| &graph.events[it]);
+        let with_accesses: Vec<ThreadId> =
+            events.filter(|it| it.location != NOWHERE).map(|it| it.thread).collect();
+        causes.retain(|&it| with_accesses.contains(&graph.events[it].thread));
+        causes
+    }
+
+    fn changes_its_location(&self, event: &Event) -> bool {
+        let Kind::Write { position, .. } = event.kind else { return false };
+        self.graph.value_at(event.location, position - 1) != event.value
+    }
+
+    /// Whether the last rounds of the thread's first `done` events have read nothing new from others.
+    fn is_settled(&self, thread: ThreadId, done: usize, period: usize) -> bool {
+        let graph = &self.graph;
+        let Some(start) = done.checked_sub(ROUNDS_TO_SUSPECT * period) else { return false };
+        let event = |index: usize| &graph.events[graph.threads[thread].events[index]];
+        let is_by_another =
+            |&write: &Stamp| write != INITIAL && graph.events[write].thread != thread;
+        let learnt = |index| (event(index).order, event(index).source().filter(is_by_another));
+        (start + period..done).all(|index| learnt(index) == learnt(index - period))
     }
 
     /// Whether threads that all stand at the end of `rounds` can make so many laps of them together.
@@ -98,8 +142,35 @@ impl Execution<'_> {
                 accesses.push(event);
             }
         }
-        let has_one_thread = accesses.windows(2).all(|pair| pair[0].thread == pair[1].thread);
-        Lap { accesses, shape, may_be_stale: Cell::new(has_one_thread) }
+        Lap {
+            events: stamps.iter().map(|&stamp| graph.events[stamp]).collect(),
+            accesses,
+            shape,
+            may_be_stale: Cell::new(false),
+            looks_at_the_clock: Cell::new(false),
+        }
+    }
+
+    /// Like [`makes_laps`](Self::makes_laps), but some loops get fewer. If one of those has an end
+    /// after all, its overruns come to it.
+    fn seems_endless(&mut self, lap: &Lap, laps: usize) -> bool {
+        let mut made = laps.min(SHORT_PROBE_ROUNDS);
+        if !self.makes_laps(lap, made) {
+            return false;
+        }
+        // A deadline may be too many ticks away for a search, while overruns soon reach it.
+        if made == laps || lap.looks_at_the_clock.get() {
+            return true;
+        }
+        let most_bytes = resident_bytes().map(|bytes| bytes + MOST_GROWTH_BYTES);
+        while made < laps && resident_bytes() <= most_bytes {
+            let more = made.min(laps - made);
+            if !self.makes_laps(lap, more) {
+                return false;
+            }
+            made += more;
+        }
+        true
     }
 
     fn makes_laps(&mut self, lap: &Lap, laps: usize) -> bool {
@@ -111,6 +182,12 @@ impl Execution<'_> {
         let thread = access.thread;
         for _ in 0..MOST_REQUESTS_BETWEEN_ACCESSES {
             let request = self.threads[thread].request;
+            if lap.may_be_stale.get() && self.orders_anew(&request, &lap.events) {
+                lap.may_be_stale.set(false);
+            }
+            if matches!(request.op, Op::TimePassed) {
+                lap.looks_at_the_clock.set(true);
+            }
             let (variable, answer, outcome) = match request.op {
                 Op::Read(variable, read) => {
                     let found = self.value_in_probe(thread, variable, &read, lap);

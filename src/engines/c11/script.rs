@@ -113,9 +113,8 @@ impl Execution<'_> {
                     return Ok(false);
                 }
                 self.mark_spinning(thread, period.into());
-                let writes =
-                    self.last_round(thread).iter().any(|&it| self.graph.events[it].is_write());
-                return Ok(writes || self.probe(thread, period.into(), SHORT_PROBE_ROUNDS));
+                let has_an_effect = self.have_an_effect(self.last_round(thread));
+                return Ok(has_an_effect || self.probe(thread, period.into(), SHORT_PROBE_ROUNDS));
             }
             (Decision::Retry { .. }, Status::Blocked | Status::Spinning) => {
                 self.release(thread, Kind::Retry)?;

@@ -10,7 +10,7 @@ use super::event::{Beat, Event, Kind, NOWHERE, Stamp};
 use super::execution::Execution;
 use super::halt::Step;
 use crate::runtime::Site;
-use crate::runtime::native::{Op, Outcome, Request, ThreadId};
+use crate::runtime::native::{Op, Outcome, Request, ThreadId, Variable};
 use rustc_hash::FxHashSet;
 
 /// The most events in one round of a loop that is recognised.
@@ -76,6 +76,26 @@ impl Execution<'_> {
             _ => false,
         };
         is_same_op && request.site == event.site
+    }
+
+    /// Whether `request` may order what `round` has not, and so forbid a value that the round has read.
+    pub fn orders_anew(&self, request: &Request, round: &[Event]) -> bool {
+        // An object that the graph does not know is the thread's own, and so teaches it nothing.
+        let is_there = |variable: Variable, event: &Event| {
+            self.known_location(variable.object).is_none_or(|it| it == event.location)
+        };
+        !round.iter().any(|event| match (request.op, event.kind) {
+            (Op::Fence(order), Kind::Fence) => order == event.order,
+            (Op::Read(variable, new), Kind::Read { read: old, .. }) => {
+                is_there(variable, event)
+                    && (new.success, new.failure) == (old.success, old.failure)
+            }
+            (Op::Store { variable, order, .. }, Kind::Write { .. }) => {
+                is_there(variable, event) && order == event.order
+            }
+            (Op::Fence(_) | Op::Read(..) | Op::Store { .. }, _) => false,
+            _ => true,
+        })
     }
 
     #[inline]
@@ -148,15 +168,26 @@ impl Execution<'_> {
     /// does, it stands where it stood. If not, the requests that it has made are kept in `ahead`,
     /// and must get the same answers: the oldest value allowed, and 0 for a choice.
     pub fn probe(&mut self, thread: ThreadId, period: usize, rounds: usize) -> bool {
-        let last_round = (1..=period).rev().map(|distance| *self.back(thread, distance));
-        let reads: Vec<Event> = last_round.filter(|event| event.location != NOWHERE).collect();
-        let first = *self.back(thread, period);
+        let last_round: Vec<Event> =
+            (1..=period).rev().map(|distance| *self.back(thread, distance)).collect();
+        let reads: Vec<&Event> = last_round.iter().filter(|it| it.location != NOWHERE).collect();
+        let is_stale = |read: &&Event| {
+            read.source().is_some_and(|source| {
+                self.graph.position(source) < self.graph.last_position(read.location)
+            })
+        };
+        let has_stale_reads = reads.iter().any(is_stale);
+        let first = last_round[0];
         let mut request = self.threads[thread].request;
         let mut next = 0;
         let mut round = 0;
         // Requests that are not compared must not keep the probe going for ever.
         for _ in 0..rounds * LONGEST_ROUND * ROUNDS_TO_SUSPECT {
             let mut answer = 0;
+            // The graph has shown that the round's own orderings allow its stale values.
+            if has_stale_reads && self.orders_anew(&request, &last_round) {
+                return false;
+            }
             match request.op {
                 Op::Read(_, read) => {
                     let Some(event) = reads.get(next) else { return false };

@@ -44,7 +44,7 @@ impl Execution<'_> {
         if self.may_get_out(&rounds) && !self.is_livelock_in_a_probe(&rounds)? {
             return self.overrun();
         }
-        if let Some(thread) = self.trusted_spinner_that_gives_up() {
+        if let Some(thread) = self.spinner_that_gives_up() {
             self.release(thread, Kind::Overrun)?;
             self.retry_all_but(None)?;
             return Ok(Standstill::Broken);
@@ -115,7 +115,7 @@ impl Execution<'_> {
     fn may_get_out(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
         // A script ends where the loops began that the search has found to be endless.
-        if self.writes_of(rounds).next().is_none() || self.follows_script {
+        if !self.have_an_effect(rounds) || self.follows_script {
             return false;
         }
         let enough = MOST_FRUITLESS_EVENTS.min(self.settings.max_operations / 2);
@@ -124,6 +124,10 @@ impl Execution<'_> {
                 && self.first_fruitless_overrun().is_some_and(|it| graph.len() - it > enough)
         };
         self.change_memory(rounds) || !is_endless()
+    }
+
+    pub fn have_an_effect(&self, rounds: &[Stamp]) -> bool {
+        rounds.iter().any(|&it| self.graph.events[it].has_an_effect())
     }
 
     fn writes_of(&self, rounds: &[Stamp]) -> impl Iterator<Item = &Event> {
@@ -176,11 +180,10 @@ impl Execution<'_> {
         (start..events.len()).find(begins_overrun)
     }
 
-    /// Makes up for the long probes that a trusted hint has spared.
-    fn trusted_spinner_that_gives_up(&mut self) -> Option<ThreadId> {
-        let is_due = self.settings.trusts_hints && !self.follows_script;
+    /// A short probe is too little to call a loop a livelock: it may have a limit in this run alone.
+    fn spinner_that_gives_up(&mut self) -> Option<ThreadId> {
         (0..self.graph.threads.len()).find(|&thread| {
-            is_due
+            !self.follows_script
                 && self.status(thread) == Status::Spinning
                 && self.spin_through(thread, LONG_PROBE_ROUNDS)
         })
@@ -188,7 +191,7 @@ impl Execution<'_> {
 
     fn overrun(&mut self) -> Step<Standstill> {
         for thread in 0..self.graph.threads.len() {
-            if self.last_round(thread).iter().any(|&it| self.graph.events[it].is_write()) {
+            if self.have_an_effect(self.last_round(thread)) {
                 self.release(thread, Kind::Overrun)?;
             }
         }

@@ -1,4 +1,4 @@
-//! Finds spin loops that write, such as a `swap` lock.
+//! Finds spin loops that write, such as a `swap` lock. A poll with a timed wait counts as one.
 //!
 //! Others can see the rounds of such a loop, so a few are searched, and the verdict names that
 //! bound. A loop is first met when a thread has gone round it for long. If a probe shows it to be
@@ -195,7 +195,7 @@ impl Execution<'_> {
             self.lessons.loops.iter().any(|it| self.is_in_loop(thread, it, WRITING_ROUNDS));
         // A known loop and its overruns repeat too, with a longer period.
         let overruns = (1..=period).any(|it| matches!(self.back(thread, it).kind, Kind::Overrun));
-        if is_known || overruns || !round.iter().any(|beat| beat.writes) {
+        if is_known || overruns || !self.writes_or_polls_with_time_outs(thread, period) {
             return Ok(());
         }
         let earlier_examinations =
@@ -209,6 +209,12 @@ impl Execution<'_> {
             return Ok(());
         }
         Err(Box::new(Halt::Learned(Lesson::Loop(Loop { thread, round, shape }))))
+    }
+
+    fn writes_or_polls_with_time_outs(&self, thread: ThreadId, period: usize) -> bool {
+        let round = || (1..=period).map(|distance| self.back(thread, distance));
+        let polls = round().any(|it| it.source().is_some() && !it.is_blocked());
+        round().any(|it| it.is_write() || polls && it.has_an_effect())
     }
 
     /// Whether `event`, in the last round of a thread that is spinning, is on an object that the
