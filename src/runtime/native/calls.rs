@@ -296,7 +296,10 @@ pub(crate) fn at<T>(site: crate::runtime::Site, code: impl FnOnce() -> T) -> T {
 pub(crate) fn hint() {
     let hints = with_world(|world| world.hints.replace(world.hints.get() + 1));
     if hints == MOST_HINTS_IN_A_ROW {
-        refuse("a loop waits on something that is not from riffle::std, such as std's own atomic");
+        refuse(
+            "a loop waits on something that is not from riffle::std, such as std's own atomic, \
+             or its pause grows with no cap",
+        );
     }
 }
 
