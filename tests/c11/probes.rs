@@ -70,7 +70,7 @@ fn a_stronger_ordering_after_some_tries_brings_the_new_value() {
 fn a_loop_that_writes_never_gets_a_value_that_its_fence_forbids() {
     static IS_MISLED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
     // With a period of 1 every round has the fence, and it acts on the round before.
-    for period in [1, 5] {
+    for (period, swaps) in [(1, false), (5, false), (5, true)] {
         riffle::check(move || {
             with_message(|ready, data| {
                 let beat = AtomicUsize::new(0);
@@ -80,8 +80,8 @@ fn a_loop_that_writes_never_gets_a_value_that_its_fence_forbids() {
                     if has_fence {
                         fence(Acquire);
                     }
-                    let is_set = data.load(Relaxed);
-                    if was_ready && has_fence {
+                    let is_set = if swaps { data.swap(false, Relaxed) } else { data.load(Relaxed) };
+                    if was_ready && has_fence || swaps && is_set {
                         IS_MISLED.fetch_or(!is_set, Ordering::Relaxed);
                         break;
                     }
@@ -90,8 +90,46 @@ fn a_loop_that_writes_never_gets_a_value_that_its_fence_forbids() {
                 }
             });
         });
-        assert!(!IS_MISLED.load(Ordering::Relaxed), "with a fence every {period} rounds");
+        assert!(!IS_MISLED.load(Ordering::Relaxed), "period {period}, swaps: {swaps}");
     }
+}
+
+#[test]
+fn a_spin_loop_may_fence_now_and_then_or_from_some_round_on() {
+    let rules: [fn(usize) -> bool; 2] = [|round| round % 100 == 0, |round| round > 100];
+    for has_fence in rules {
+        let program = move || {
+            let flag = AtomicBool::new(false);
+            let spinner = || {
+                for round in (1..).take_while(|_| !flag.load(Relaxed)) {
+                    if has_fence(round) {
+                        fence(SeqCst);
+                    }
+                }
+            };
+            let setter = || {
+                thread::park_timeout(MOMENT);
+                flag.store(true, Release);
+            };
+            both(setter, spinner);
+        };
+        assert_eq!(verdict(program), Verdict::HoldsWithinBound);
+    }
+}
+
+#[test]
+fn a_loop_that_fences_and_gives_up_late_does_so_in_each_run() {
+    let program = || {
+        let [flag, other] = [false; 2].map(AtomicBool::new);
+        for round in (1..15_000).take_while(|_| !flag.load(Relaxed)) {
+            if round % 1000 == 0 {
+                fence(SeqCst);
+            }
+        }
+        flag.store(true, Relaxed);
+        both(|| other.store(true, Relaxed), || _ = other.load(Relaxed));
+    };
+    assert_eq!(verdict(program), Verdict::HoldsWithinBound);
 }
 
 #[test]
@@ -146,6 +184,28 @@ fn a_poll_with_a_timed_wait_is_a_livelock_only_if_it_is_never_stopped() {
 }
 
 #[test]
+fn two_threads_may_poll_for_each_other() {
+    let program = || {
+        let [question, answer] = [false; 2].map(AtomicBool::new);
+        let asker = || {
+            while !answer.load(Acquire) {
+                thread::park_timeout(MOMENT);
+                question.store(true, Release);
+            }
+        };
+        both(asker, || {
+            while !question.load(Acquire) {
+                thread::park_timeout(MOMENT);
+            }
+            answer.store(true, Release);
+        });
+    };
+    let findings = Checker::new().timeouts(0).run(program).unwrap();
+    assert_eq!(findings.verdict(), Verdict::HoldsWithinBound);
+    assert!(findings.to_string().contains("2 timed waits in a row"), "{findings}");
+}
+
+#[test]
 fn a_poll_may_miss_the_flag_although_it_has_met_the_notification() {
     let program = || {
         let (is_stopped, mutex, changed) = (AtomicBool::new(false), Mutex::new(()), Condvar::new());
@@ -172,6 +232,31 @@ fn a_spin_loop_comes_to_any_deadline() {
         };
         assert_eq!(verdict(program), Verdict::HoldsWithinBound, "{seconds} s");
     }
+}
+
+#[test]
+fn a_sleep_takes_its_time_in_a_probe() {
+    let program = || {
+        let is_stopped = AtomicBool::new(false);
+        let sleeper = || {
+            while !is_stopped.load(Acquire) {
+                let start = Instant::now();
+                thread::sleep(MOMENT);
+                assert!(start.elapsed() >= MOMENT);
+            }
+        };
+        both(sleeper, || is_stopped.store(true, Release));
+    };
+    assert_eq!(verdict(program), Verdict::HoldsWithinBound);
+}
+
+#[test]
+fn the_clock_goes_on_after_a_long_loop_that_looks_at_it() {
+    Checker::new().timeouts(0).check(|| {
+        let start = (0..1200).map(|_| Instant::now()).max().unwrap();
+        thread::sleep(MOMENT);
+        assert!(start.elapsed() >= MOMENT);
+    });
 }
 
 fn poll_a_read_lock(value: bool) {

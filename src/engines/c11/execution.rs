@@ -12,7 +12,7 @@ use super::plain::{Access, PlainMemory};
 use super::seq_cst::SeqCstCheck;
 use super::settings::{PerDeviation, Settings};
 use super::spin::ProbedLoops;
-use crate::base::limits::stopped;
+use crate::base::limits::{Budget, stopped};
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::{Error, ErrorKind};
 use crate::runtime::native::{Object, Op, Outcome, Program, Request, ThreadId};
@@ -70,6 +70,8 @@ pub(super) struct Logged {
 pub(super) struct Execution<'a> {
     pub program: Box<dyn Program + 'a>,
     pub settings: &'a Settings,
+    /// Whoever starts runs checks it between them. Probes do too, since one run can have thousands.
+    pub budget: Option<&'a Budget>,
     pub graph: Graph,
     pub threads: Vec<Live>,
     pub plain: PlainMemory,
@@ -96,6 +98,7 @@ impl<'a> Execution<'a> {
         Self {
             program,
             settings,
+            budget: None,
             graph: Graph::default(),
             threads: Vec::new(),
             plain: PlainMemory::default(),
@@ -141,6 +144,7 @@ impl<'a> Execution<'a> {
 
     /// Ends a run that a probe has taken away from the graph, and brings a new one in step.
     pub fn make_again(&mut self) -> Step {
+        self.budget.map_or(Ok(()), Budget::check)?;
         self.end();
         self.perform_all()
     }

@@ -104,6 +104,7 @@ pub(super) struct Coverage {
     pub has_skipped_reorderings: bool,
     pub has_reading_spins: bool,
     pub has_writing_spins: bool,
+    pub has_stale_polls: bool,
 }
 
 impl Coverage {
@@ -116,5 +117,6 @@ impl Coverage {
         self.has_skipped_reorderings |= other.has_skipped_reorderings;
         self.has_reading_spins |= other.has_reading_spins;
         self.has_writing_spins |= other.has_writing_spins;
+        self.has_stale_polls |= other.has_stale_polls;
     }
 }

@@ -19,6 +19,8 @@ const MOST_REQUESTS_BETWEEN_ACCESSES: usize = 10_000;
 
 /// A producer that nobody reads from keeps all that it makes, so its probe is cut short.
 const MOST_GROWTH_BYTES: u64 = 256 << 20;
+/// About a year.
+const NANOS_PAST_ANY_DEADLINE: u64 = 1 << 55;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -44,7 +46,12 @@ struct Lap {
     /// A probe keeps no clocks. So a value may be stale only while one thread repeats, with the same
     /// orderings and sources, rounds that the graph has allowed.
     may_be_stale: Cell<bool>,
+    /// An update has read a stale value, so what the probe has written is not the latest there.
+    has_written_behind: Cell<bool>,
     looks_at_the_clock: Cell<bool>,
+    /// What any thread has waited in the probe. It counts for all, since time may always be later.
+    nanos_passed: Cell<u64>,
+    made: Cell<usize>,
 }
 
 impl Execution<'_> {
@@ -68,11 +75,16 @@ impl Execution<'_> {
         });
         let is_settled = self.is_settled(thread, done, period);
         let mut goes_on = |stamps: &[Stamp], may_be_stale| -> Step<bool> {
-            self.end();
-            self.replay_causes_of(last)?;
-            let lap = self.lap(stamps, shape);
-            lap.may_be_stale.set(may_be_stale);
-            Ok(self.seems_endless(&lap, laps))
+            let lap = self.start_lap(last, stamps, shape, may_be_stale)?;
+            let goes_on = self.seems_endless(&lap, laps);
+            if goes_on || !lap.looks_at_the_clock.get() || lap.made.get() < SHORT_PROBE_ROUNDS {
+                return Ok(goes_on);
+            }
+            // A deadline may be too many ticks away for a search, while overruns soon reach it. So a
+            // loop that ends only by time is treated as endless.
+            let late = self.start_lap(last, stamps, shape, may_be_stale)?;
+            late.nanos_passed.set(NANOS_PAST_ANY_DEADLINE);
+            Ok(!self.makes_laps(&late, SHORT_PROBE_ROUNDS))
         };
         let goes_on_alone = goes_on(&round, is_settled)?;
         let tries_others =
@@ -86,6 +98,19 @@ impl Execution<'_> {
         };
         self.make_again()?;
         Ok(course)
+    }
+
+    /// Starts the program afresh, and brings it to where a lap of `stamps` can follow `last`.
+    fn start_lap(
+        &mut self,
+        last: Stamp,
+        stamps: &[Stamp],
+        shape: Shape,
+        may_be_stale: bool,
+    ) -> Step<Lap> {
+        self.end();
+        self.replay_causes_of(last)?;
+        Ok(Lap { may_be_stale: Cell::new(may_be_stale), ..self.lap(stamps, shape) })
     }
 
     /// What has led to `last`, and had not led to `before`.
@@ -147,34 +172,38 @@ impl Execution<'_> {
             accesses,
             shape,
             may_be_stale: Cell::new(false),
+            has_written_behind: Cell::new(false),
             looks_at_the_clock: Cell::new(false),
+            nanos_passed: Cell::new(0),
+            made: Cell::new(0),
         }
     }
 
-    /// Like [`makes_laps`](Self::makes_laps), but some loops get fewer. If one of those has an end
-    /// after all, its overruns come to it.
+    /// Like [`makes_laps`](Self::makes_laps), but a loop that takes much memory gets fewer. If it has
+    /// an end after all, its overruns come to it.
     fn seems_endless(&mut self, lap: &Lap, laps: usize) -> bool {
-        let mut made = laps.min(SHORT_PROBE_ROUNDS);
-        if !self.makes_laps(lap, made) {
-            return false;
-        }
-        // A deadline may be too many ticks away for a search, while overruns soon reach it.
-        if made == laps || lap.looks_at_the_clock.get() {
-            return true;
-        }
-        let most_bytes = resident_bytes().map(|bytes| bytes + MOST_GROWTH_BYTES);
-        while made < laps && resident_bytes() <= most_bytes {
-            let more = made.min(laps - made);
-            if !self.makes_laps(lap, more) {
+        let mut bytes_at_first = None;
+        while lap.made.get() < laps {
+            let made = lap.made.get();
+            // Measuring costs more than a short probe, so it is done only as the laps double.
+            if made > 0
+                && let Some(bytes) = resident_bytes()
+                && bytes > *bytes_at_first.get_or_insert(bytes) + MOST_GROWTH_BYTES
+            {
+                break;
+            }
+            if !self.makes_laps(lap, made.max(SHORT_PROBE_ROUNDS).min(laps - made)) {
                 return false;
             }
-            made += more;
         }
         true
     }
 
     fn makes_laps(&mut self, lap: &Lap, laps: usize) -> bool {
-        (0..laps).all(|_| lap.accesses.iter().all(|access| self.makes_again(access, lap)))
+        (0..laps).all(|_| {
+            lap.made.update(|made| made + 1);
+            lap.accesses.iter().all(|access| self.makes_again(access, lap))
+        })
     }
 
     /// Runs the thread of `access` through its next access. False if that is not a like one.
@@ -185,8 +214,8 @@ impl Execution<'_> {
             if lap.may_be_stale.get() && self.orders_anew(&request, &lap.events) {
                 lap.may_be_stale.set(false);
             }
-            if matches!(request.op, Op::TimePassed) {
-                lap.looks_at_the_clock.set(true);
+            if lap.has_written_behind.get() && !lap.may_be_stale.get() {
+                return false;
             }
             let (variable, answer, outcome) = match request.op {
                 Op::Read(variable, read) => {
@@ -199,6 +228,17 @@ impl Execution<'_> {
                     (variable, found, outcome)
                 }
                 Op::Store { variable, value, .. } => (variable, 0, Outcome::Write(value)),
+                Op::Pass(nanos) => {
+                    lap.nanos_passed.update(|passed| passed.saturating_add(nanos));
+                    self.next_request(thread, 0);
+                    continue;
+                }
+                Op::TimePassed => {
+                    lap.looks_at_the_clock.set(true);
+                    let passed = self.time_passed(thread).saturating_add(lap.nanos_passed.get());
+                    self.next_request(thread, passed);
+                    continue;
+                }
                 Op::Spawn | Op::Join(_) | Op::WatchEnds => return false,
                 Op::Finish | Op::Panic | Op::Fail | Op::Refuse => return false,
                 _ => {
@@ -253,6 +293,9 @@ impl Execution<'_> {
         let newer = latest.filter(|_| !(can_stay && lap.may_be_stale.get()));
         if newer.is_some() {
             lap.may_be_stale.set(false);
+        } else if latest.is_some() && read.outcome(graph.value_at(location, floor)) != Outcome::Keep
+        {
+            lap.has_written_behind.set(true);
         }
         graph.value_at(location, newer.unwrap_or(floor))
     }

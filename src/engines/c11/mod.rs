@@ -16,6 +16,7 @@ mod origin;
 mod pairing;
 mod pauses;
 mod plain;
+mod polls;
 mod revisit;
 mod sampling;
 mod script;

@@ -35,6 +35,7 @@ pub(super) fn sample(
     let first_stopped = AtomicU64::new(sampling.runs);
     let work = |program: Box<dyn Program>| {
         let mut execution = Execution::new(program, settings);
+        execution.budget = Some(budget);
         loop {
             let index = next.fetch_add(1, Relaxed);
             if index >= first_stopped.load(Relaxed) {

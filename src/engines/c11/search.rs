@@ -80,7 +80,9 @@ impl<'a> Search<'a> {
                 let length = self.execution.graph.len();
                 while self.branches.pop_if(|branch| branch.stamp >= length).is_some() {}
             }
-            if self.execution.judge_standstill()? != Standstill::Broken {
+            if self.execution.drops_a_stale_poller()
+                || self.execution.judge_standstill()? != Standstill::Broken
+            {
                 return Ok(());
             }
         }

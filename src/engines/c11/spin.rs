@@ -12,6 +12,7 @@ use super::halt::Step;
 use crate::runtime::Site;
 use crate::runtime::native::{Op, Outcome, Request, ThreadId, Variable};
 use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 
 /// The most events in one round of a loop that is recognised.
 pub(super) const LONGEST_ROUND: usize = 64;
@@ -98,6 +99,23 @@ impl Execution<'_> {
         })
     }
 
+    /// The thread's latest events, from where it had made all of `reads` and has learnt nothing since.
+    /// A loop that fences now and then has its fence among them.
+    fn same_wait(&self, thread: ThreadId, reads: &[&Event]) -> Vec<Event> {
+        let is_same = |one: &Event, other: &Event| {
+            one.location == other.location && one.source() == other.source()
+        };
+        let learns_nothing = |event: &&Event| {
+            let is_known = event.location == NOWHERE || reads.iter().any(|it| is_same(it, event));
+            is_idle(event) && is_known || matches!(event.kind, Kind::Retry)
+        };
+        let latest_first = (1..=self.threads[thread].done).map(|it| self.back(thread, it));
+        let mut wait: Vec<Event> = latest_first.take_while(learns_nothing).copied().collect();
+        let first_made = |read: &&Event| wait.iter().rposition(|it| is_same(it, read));
+        wait.truncate(reads.iter().filter_map(first_made).min().unwrap_or(0));
+        wait
+    }
+
     #[inline]
     fn reading_period(&self, thread: ThreadId) -> Option<usize> {
         let most = self.threads[thread].done.min(ROUNDS_TO_SUSPECT * LONGEST_ROUND);
@@ -171,12 +189,7 @@ impl Execution<'_> {
         let last_round: Vec<Event> =
             (1..=period).rev().map(|distance| *self.back(thread, distance)).collect();
         let reads: Vec<&Event> = last_round.iter().filter(|it| it.location != NOWHERE).collect();
-        let is_stale = |read: &&Event| {
-            read.source().is_some_and(|source| {
-                self.graph.position(source) < self.graph.last_position(read.location)
-            })
-        };
-        let has_stale_reads = reads.iter().any(is_stale);
+        let earlier = OnceCell::new();
         let first = last_round[0];
         let mut request = self.threads[thread].request;
         let mut next = 0;
@@ -184,8 +197,11 @@ impl Execution<'_> {
         // Requests that are not compared must not keep the probe going for ever.
         for _ in 0..rounds * LONGEST_ROUND * ROUNDS_TO_SUSPECT {
             let mut answer = 0;
-            // The graph has shown that the round's own orderings allow its stale values.
-            if has_stale_reads && self.orders_anew(&request, &last_round) {
+            // The graph has allowed these values only under the orderings that it has seen with them.
+            if self.orders_anew(&request, &last_round)
+                && self
+                    .orders_anew(&request, earlier.get_or_init(|| self.same_wait(thread, &reads)))
+            {
                 return false;
             }
             match request.op {

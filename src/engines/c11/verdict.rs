@@ -2,6 +2,7 @@
 
 use super::execution::{DOES_NOT_REPEAT, Execution};
 use super::halt::{Coverage, Halt};
+use super::polls::most_stale_polls;
 use super::sampling::sample;
 use super::script::Found;
 use super::settings::{DEVIATIONS, Settings, Subject};
@@ -247,6 +248,11 @@ fn bounds(settings: &Settings, coverage: &Coverage) -> Vec<Phrase> {
     if coverage.has_writing_spins {
         let rounds = settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
         bounds.push(phrase!("at most {rounds} rounds of a spin loop that writes", rounds));
+    }
+    if coverage.has_stale_polls {
+        let waits = most_stale_polls(settings);
+        bounds
+            .push(phrase!("an old value read before at most {waits} timed waits in a row", waits));
     }
     bounds
 }

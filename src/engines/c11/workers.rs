@@ -139,6 +139,7 @@ impl<'a> Team<'a> {
 
     fn new_search(&self, program: Box<dyn Program>) -> Search<'a> {
         let mut execution = Execution::new(program, self.settings);
+        execution.budget = Some(self.budget);
         execution.lessons = self.lessons.clone();
         Search::new(execution)
     }
