@@ -76,7 +76,7 @@ fn a_loop_that_writes_never_gets_a_value_that_its_fence_forbids() {
                 let beat = AtomicUsize::new(0);
                 let mut was_ready = false;
                 for round in 1.. {
-                    let has_fence = round % period == 0;
+                    let has_fence = period == 1 || was_ready && round % period == 0;
                     if has_fence {
                         fence(Acquire);
                     }

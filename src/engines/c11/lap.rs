@@ -51,7 +51,7 @@ struct Lap {
     looks_at_the_clock: Cell<bool>,
     /// What any thread has waited in the probe. It counts for all, since time may always be later.
     nanos_passed: Cell<u64>,
-    made: Cell<usize>,
+    times_begun: Cell<usize>,
 }
 
 impl Execution<'_> {
@@ -77,7 +77,10 @@ impl Execution<'_> {
         let mut goes_on = |stamps: &[Stamp], may_be_stale| -> Step<bool> {
             let lap = self.start_lap(last, stamps, shape, may_be_stale)?;
             let goes_on = self.seems_endless(&lap, laps);
-            if goes_on || !lap.looks_at_the_clock.get() || lap.made.get() < SHORT_PROBE_ROUNDS {
+            if goes_on
+                || !lap.looks_at_the_clock.get()
+                || lap.times_begun.get() < SHORT_PROBE_ROUNDS
+            {
                 return Ok(goes_on);
             }
             // A deadline may be too many ticks away for a search, while overruns soon reach it. So a
@@ -175,7 +178,7 @@ impl Execution<'_> {
             has_written_behind: Cell::new(false),
             looks_at_the_clock: Cell::new(false),
             nanos_passed: Cell::new(0),
-            made: Cell::new(0),
+            times_begun: Cell::new(0),
         }
     }
 
@@ -183,8 +186,8 @@ impl Execution<'_> {
     /// an end after all, its overruns come to it.
     fn seems_endless(&mut self, lap: &Lap, laps: usize) -> bool {
         let mut bytes_at_first = None;
-        while lap.made.get() < laps {
-            let made = lap.made.get();
+        while lap.times_begun.get() < laps {
+            let made = lap.times_begun.get();
             // Measuring costs more than a short probe, so it is done only as the laps double.
             if made > 0
                 && let Some(bytes) = resident_bytes()
@@ -201,7 +204,7 @@ impl Execution<'_> {
 
     fn makes_laps(&mut self, lap: &Lap, laps: usize) -> bool {
         (0..laps).all(|_| {
-            lap.made.update(|made| made + 1);
+            lap.times_begun.update(|times| times + 1);
             lap.accesses.iter().all(|access| self.makes_again(access, lap))
         })
     }
