@@ -167,6 +167,24 @@ fn threads_that_count_up_and_down_can_keep_each_other_from_a_free_lock() {
     });
 }
 
+/// Each thread draws numbers until its own is the highest, or until it `gives_up`.
+fn draw_the_highest(gives_up: fn(usize) -> bool) {
+    let highest = AtomicUsize::new(0);
+    let draw = || loop {
+        let own = highest.fetch_add(1, SeqCst) + 1;
+        if highest.load(SeqCst) == own || gives_up(own) {
+            break;
+        }
+    };
+    both(draw, draw);
+}
+
+#[test]
+fn threads_that_outbid_each_other_are_in_a_livelock_unless_they_give_up() {
+    violation("no-livelock", || draw_the_highest(|_| false));
+    riffle::check(|| draw_the_highest(|own| own > 6));
+}
+
 fn poll_and_park(is_ever_stopped: bool) {
     let is_stopped = AtomicBool::new(false);
     let poller = || {

@@ -8,7 +8,7 @@ use super::event::{Event, INITIAL, Kind, NOWHERE, Position, Stamp};
 use super::execution::Execution;
 use super::halt::Step;
 use super::script::first_in_order;
-use super::spin::{ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
+use super::spin::{LONG_PROBE_ROUNDS, ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
 use crate::base::memory::resident_bytes;
 use crate::runtime::native::{Op, Outcome, Read, ThreadId, Variable, Waiting};
 use std::cell::Cell;
@@ -145,11 +145,21 @@ impl Execution<'_> {
         (start + period..done).all(|index| learnt(index) == learnt(index - period))
     }
 
-    /// Whether threads that all stand at the end of `rounds` can make so many laps of them together.
-    pub fn go_on_together(&mut self, rounds: &[Stamp], laps: usize) -> Step<bool> {
-        let go_on = self.makes_laps(&self.lap(rounds, Shape::Renewing), laps);
+    /// Whether threads that all stand at the end of `rounds` pass a long probe of them together.
+    pub fn go_on_together(&mut self, rounds: &[Stamp]) -> Step<bool> {
+        self.pass_long_probe(&self.lap(rounds, Shape::Renewing))
+    }
+
+    /// The same, but false if they look at the clock, since a deadline may lie beyond the probe.
+    pub fn go_on_together_without_a_clock(&mut self, rounds: &[Stamp]) -> Step<bool> {
+        let lap = self.lap(rounds, Shape::Renewing);
+        Ok(self.pass_long_probe(&lap)? && !lap.looks_at_the_clock.get())
+    }
+
+    fn pass_long_probe(&mut self, lap: &Lap) -> Step<bool> {
+        let passes = self.makes_laps(lap, LONG_PROBE_ROUNDS);
         self.make_again()?;
-        Ok(go_on)
+        Ok(passes)
     }
 
     /// `stamps` has each thread's events in their order.

@@ -141,7 +141,7 @@ impl Execution<'_> {
         self.step(thread, wish..picks.end)
     }
 
-    /// Runs one thread after another, on the latest values, and judges the first standstill.
+    /// Runs one thread after another, on the latest values, up to a standstill.
     pub fn run_in_one_order(&mut self) -> Step {
         let first_ready =
             |this: &Self| this.graph.thread_ids().find(|&it| this.status(it) == Status::Ready);
@@ -155,8 +155,7 @@ impl Execution<'_> {
             let wish = if is_access && live.ahead.is_empty() { picks.end - 1 } else { picks.start };
             self.step(thread, wish..picks.end)?;
         }
-        self.block_waiters()?;
-        self.judge_standstill().map(drop)
+        self.block_waiters()
     }
 
     /// Takes the first of `picks` with which the thread goes on.

@@ -70,7 +70,7 @@ impl Execution<'_> {
         &events[events.len() - usize::from(period)..]
     }
 
-    fn last_rounds(&self) -> Vec<Stamp> {
+    pub fn last_rounds(&self) -> Vec<Stamp> {
         self.graph.thread_ids().flat_map(|it| self.last_round(it)).copied().collect()
     }
 
@@ -146,6 +146,13 @@ impl Execution<'_> {
     /// Whether the spinning threads can go on together and change nothing. That is quicker to see
     /// than fruitless overruns, and takes in threads that each get out when they run alone.
     fn is_livelock_in_a_probe(&mut self, rounds: &[Stamp]) -> Step<bool> {
+        if !self.can_be_probed_together(rounds) || self.change_memory(rounds) {
+            return Ok(false);
+        }
+        self.go_on_together(rounds)
+    }
+
+    pub fn can_be_probed_together(&self, rounds: &[Stamp]) -> bool {
         let graph = &self.graph;
         let mut accesses = rounds.iter().filter(|&&it| graph.events[it].location != NOWHERE);
         let has_missed_a_write = accesses.any(|&it| self.missed_writes(rounds, it).count() > 0);
@@ -155,14 +162,7 @@ impl Execution<'_> {
                 last.is_blocked() && self.writes_of(rounds).any(|it| it.location == last.location)
             });
         let has_overrun_often = self.threads.iter().any(|it| it.overruns >= OVERRUNS_PROBED);
-        if has_missed_a_write
-            || may_wake_a_thread
-            || has_overrun_often
-            || self.change_memory(rounds)
-        {
-            return Ok(false);
-        }
-        self.go_on_together(rounds, LONG_PROBE_ROUNDS)
+        !(has_missed_a_write || may_wake_a_thread || has_overrun_often)
     }
 
     /// The first overrun after which threads have only gone round the loops that they are in now.

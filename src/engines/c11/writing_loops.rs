@@ -8,9 +8,11 @@
 use super::event::{Beat, Event, Kind, NOWHERE, Stamp};
 use super::execution::Execution;
 use super::graph::Graph;
-use super::halt::{Halt, Lesson, Step};
+use super::halt::{Halt, Lesson, Step, Violation};
 use super::lap::{Course, Shape};
 use super::spin::{LONG_PROBE_ROUNDS, LONGEST_ROUND, ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
+use super::standstill::Standstill;
+use super::steps::Status;
 use crate::runtime::native::ThreadId;
 
 /// A thread is examined for such a loop each time that it has this many more events.
@@ -121,12 +123,36 @@ impl Execution<'_> {
             self.mark_spinning(thread, period);
         }
         self.is_on_the_side = true;
-        let judged = self.run_in_one_order();
+        let judged = self.judge_on_the_side();
         self.is_on_the_side = false;
         judged?;
         self.end();
         self.graph = whole;
         self.perform_all()
+    }
+
+    fn judge_on_the_side(&mut self) -> Step {
+        self.run_in_one_order()?;
+        let standstill = self.graph.len();
+        let rounds = self.last_rounds();
+        let has_timed_wait = self.graph.thread_ids().any(|it| self.is_in_timed_wait(it));
+        let may_count_for_ever = !has_timed_wait && self.can_be_probed_together(&rounds);
+        if self.judge_standstill()? != Standstill::Broken || !may_count_for_ever {
+            return Ok(());
+        }
+        // Loops that change memory may be on their way to a far end. They are not, if they all end
+        // as soon as they stop disturbing each other.
+        self.run_in_one_order()?;
+        if self.graph.thread_ids().any(|thread| self.status(thread) != Status::Gone) {
+            return Ok(());
+        }
+        self.end();
+        self.graph.truncate(standstill);
+        self.perform_all()?;
+        if self.go_on_together_without_a_clock(&rounds)? {
+            return Err(Violation::Livelock.into());
+        }
+        Ok(())
     }
 
     fn is_in_loop(&self, thread: ThreadId, known: &Loop, rounds: usize) -> bool {
