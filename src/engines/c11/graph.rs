@@ -107,6 +107,11 @@ impl Graph {
         self.position(self.events[access].source().unwrap_or(access))
     }
 
+    /// The writes that follow, in the modification order, the one that `access` has read or made.
+    pub fn newer_writes(&self, access: Stamp) -> &[Stamp] {
+        &self.locations[self.events[access].location].writes[self.position_seen(access)..]
+    }
+
     /// Whether an update follows this position directly, so that no other write can.
     #[inline]
     pub fn is_taken(&self, location: Location, position: Position) -> bool {

@@ -5,15 +5,8 @@
 
 use super::event::{Event, Kind, Stamp};
 use super::execution::Execution;
-use super::settings::Settings;
+use super::writing_loops::writing_rounds;
 use crate::runtime::native::ThreadId;
-
-const STALE_POLLS: usize = 2;
-
-/// How many waits in a row may follow a read of one old value.
-pub(super) fn most_stale_polls(settings: &Settings) -> usize {
-    settings.spin_rounds.unwrap_or(0).max(STALE_POLLS)
-}
 
 impl Execution<'_> {
     /// Whether a run in which no thread can run is to be dropped. In another, the thread's last poll
@@ -27,7 +20,7 @@ impl Execution<'_> {
 
     fn polls_an_old_value(&self, thread: ThreadId) -> bool {
         let graph = &self.graph;
-        let most = most_stale_polls(self.settings);
+        let most = writing_rounds(self.settings);
         let is_expiry = |&stamp: &Stamp| matches!(graph.events[stamp].kind, Kind::Expiry);
         let polls: Vec<&[Stamp]> =
             graph.threads[thread].events.rsplit(is_expiry).take(most + 1).collect();
@@ -46,10 +39,7 @@ impl Execution<'_> {
 
     /// Whether the event is a read, and the graph had a newer write when it was added.
     fn has_passed_over_a_write(&self, stamp: Stamp) -> bool {
-        let event = &self.graph.events[stamp];
-        event.source().is_some() && {
-            let writes = &self.graph.locations[event.location].writes;
-            writes[self.graph.position_seen(stamp)..].iter().any(|&write| write < stamp)
-        }
+        self.graph.events[stamp].source().is_some()
+            && self.graph.newer_writes(stamp).iter().any(|&write| write < stamp)
     }
 }

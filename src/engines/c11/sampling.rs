@@ -175,12 +175,9 @@ impl Execution<'_> {
     fn wake_spinners(&mut self) -> Step {
         for thread in 0..self.graph.threads.len() {
             let is_outdated = |&stamp: &usize| {
-                let event = &self.graph.events[stamp];
-                event.source().is_some() && {
-                    let later = &self.graph.locations[event.location].writes
-                        [self.graph.position_seen(stamp)..];
-                    later.iter().any(|&write| self.graph.events[write].thread != thread)
-                }
+                let is_by_another = |&write: &usize| self.graph.events[write].thread != thread;
+                self.graph.events[stamp].source().is_some()
+                    && self.graph.newer_writes(stamp).iter().any(is_by_another)
             };
             if self.last_round(thread).iter().any(is_outdated) {
                 self.release(thread, Kind::Retry)?;

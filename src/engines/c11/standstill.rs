@@ -26,7 +26,7 @@ pub(super) enum Standstill {
 
 impl Execution<'_> {
     pub fn judge_standstill(&mut self) -> Step<Standstill> {
-        if self.graph.thread_ids().all(|thread| self.status(thread) == Status::Gone) {
+        if self.all_have_ended() {
             self.check_panics()?;
             self.plain.check_leaks()?;
             self.coverage.executions += 1;
@@ -51,6 +51,10 @@ impl Execution<'_> {
         }
         let spins = self.graph.thread_ids().any(|thread| self.status(thread) == Status::Spinning);
         Err(if spins { Violation::Livelock } else { Violation::Deadlock }.into())
+    }
+
+    pub fn all_have_ended(&self) -> bool {
+        self.graph.thread_ids().all(|thread| self.status(thread) == Status::Gone)
     }
 
     fn check_panics(&self) -> Step {

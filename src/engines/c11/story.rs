@@ -181,7 +181,7 @@ impl Teller<'_, '_> {
         if event.location == NOWHERE {
             return action;
         }
-        let later = &graph.locations[event.location].writes[graph.position_seen(stamp)..];
+        let later = graph.newer_writes(stamp);
         let Some(&newer) = later.iter().rev().find_map(|write| self.steps.get(write)) else {
             return action;
         };

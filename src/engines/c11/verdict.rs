@@ -2,14 +2,13 @@
 
 use super::execution::{DOES_NOT_REPEAT, Execution};
 use super::halt::{Coverage, Halt};
-use super::polls::most_stale_polls;
 use super::sampling::sample;
 use super::script::Found;
 use super::settings::{DEVIATIONS, Settings, Subject};
 use super::spin::SHORT_PROBE_ROUNDS;
 use super::story::{self, Told};
 use super::workers::{Maker, Searched, Stop, search};
-use super::writing_loops::WRITING_ROUNDS;
+use super::writing_loops::writing_rounds;
 use crate::base::limits::Budget;
 use crate::base::phrase::{Phrase, phrase, plural};
 use crate::base::{Error, ErrorKind, Result};
@@ -246,11 +245,11 @@ fn bounds(settings: &Settings, coverage: &Coverage) -> Vec<Phrase> {
         bounds.push(phrase!("the failed rounds of spin loops left out"));
     }
     if coverage.has_writing_spins {
-        let rounds = settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
+        let rounds = writing_rounds(settings);
         bounds.push(phrase!("at most {rounds} rounds of a spin loop that writes", rounds));
     }
     if coverage.has_stale_polls {
-        let waits = most_stale_polls(settings);
+        let waits = writing_rounds(settings);
         bounds
             .push(phrase!("an old value read before at most {waits} timed waits in a row", waits));
     }

@@ -10,15 +10,15 @@ use super::execution::Execution;
 use super::graph::Graph;
 use super::halt::{Halt, Lesson, Step, Violation};
 use super::lap::{Course, Shape};
+use super::settings::Settings;
 use super::spin::{LONG_PROBE_ROUNDS, LONGEST_ROUND, ROUNDS_TO_SUSPECT, SHORT_PROBE_ROUNDS};
 use super::standstill::Standstill;
-use super::steps::Status;
 use crate::runtime::native::ThreadId;
 
 /// A thread is examined for such a loop each time that it has this many more events.
 const EVENTS_BETWEEN_EXAMINATIONS: usize = LONGEST_ROUND;
 /// The default for the rounds searched.
-pub(super) const WRITING_ROUNDS: usize = 2;
+const WRITING_ROUNDS: usize = 2;
 
 /// Past this many rounds, a loop that its probes show to end is probed only when they have doubled.
 const ROUNDS_ALWAYS_PROBED: usize = 8;
@@ -31,6 +31,11 @@ pub(super) struct Loop {
     thread: ThreadId,
     round: Vec<Beat>,
     shape: Shape,
+}
+
+/// The rounds searched of a loop that writes, or that polls with a timed wait.
+pub(super) fn writing_rounds(settings: &Settings) -> usize {
+    settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS)
 }
 
 impl Execution<'_> {
@@ -49,7 +54,7 @@ impl Execution<'_> {
     }
 
     fn stop_writing_spin(&mut self, thread: ThreadId) -> Step<bool> {
-        let rounds = self.settings.spin_rounds.unwrap_or(0).max(WRITING_ROUNDS);
+        let rounds = writing_rounds(self.settings);
         let Some(found) = self.lessons.loops.iter().find(|it| self.is_in_loop(thread, it, rounds))
         else {
             return Ok(false);
@@ -143,7 +148,7 @@ impl Execution<'_> {
         // Loops that change memory may be on their way to a far end. They are not, if they all end
         // as soon as they stop disturbing each other.
         self.run_in_one_order()?;
-        if self.graph.thread_ids().any(|thread| self.status(thread) != Status::Gone) {
+        if !self.all_have_ended() {
             return Ok(());
         }
         self.end();
