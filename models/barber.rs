@@ -4,10 +4,11 @@
 //! lets go of the lock between looking at the bench and lying down, a customer can come in, see
 //! him awake and sit down to wait. Then each waits for the other.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::runtime::Step;
-use crate::sync::{Condvar, Mutex};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::{Condvar, Mutex};
+use riffle_model::{Model, Recipe, System, note, progress};
 use std::collections::VecDeque;
 
 /// The barber, with his flags and faults.

@@ -4,10 +4,11 @@
 //! process that waits for the count to be back at zero can miss it: a quick neighbour is already
 //! in the next round, and has raised the count again. The number of the round never goes back.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, ensure, note, progress};
-use crate::runtime::Step;
-use crate::sync::{Condvar, Mutex};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::{Condvar, Mutex};
+use riffle_model::{Model, Recipe, System, ensure, note, progress};
 
 /// The barrier, with its flags and faults.
 pub fn recipe() -> Recipe {

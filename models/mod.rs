@@ -10,7 +10,7 @@ pub mod quadra;
 pub mod queue;
 pub mod readers_writers;
 
-use crate::model::Recipe;
+use riffle_model::Recipe;
 
 /// The recipe of every model here.
 pub fn all() -> Vec<Recipe> {

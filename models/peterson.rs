@@ -8,11 +8,12 @@
 //! `Acquire` are not enough: they let each process read the other's flag before its own is seen.
 //! Only an engine that models weak memory finds that fault.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress, retry};
-use crate::runtime::Step;
-use crate::sync::Ordering::{self, Acquire, Release, SeqCst};
-use crate::sync::{AtomicBool, AtomicUsize};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::Ordering::{self, Acquire, Release, SeqCst};
+use riffle_model::sync::{AtomicBool, AtomicUsize};
+use riffle_model::{Model, Recipe, System, note, progress, retry};
 
 const NAMES: [&str; 2] = ["Ada", "Ben"];
 

@@ -7,10 +7,11 @@
 //! That cures deadlock, not starvation. A mutex has no queue, so a neighbour can take a fork back
 //! each time it is free. Weak fairness allows that run, and strong fairness does not.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::runtime::Step;
-use crate::sync::Mutex;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::Mutex;
+use riffle_model::{Model, Recipe, System, note, progress};
 
 /// The philosophers, with their flags and faults.
 pub fn recipe() -> Recipe {

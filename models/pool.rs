@@ -4,11 +4,12 @@
 //! it sleeps, the owner sets it and wakes everybody, which is nobody. The lock closes that gap.
 //! The owner must also wake all the workers, and they must empty the queue before they stop.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::runtime::Step;
-use crate::sync::Ordering::SeqCst;
-use crate::sync::{AtomicBool, AtomicUsize, Condvar, Mutex};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::Ordering::SeqCst;
+use riffle_model::sync::{AtomicBool, AtomicUsize, Condvar, Mutex};
+use riffle_model::{Model, Recipe, System, note, progress};
 
 /// The pool, with its flags and faults.
 pub fn recipe() -> Recipe {

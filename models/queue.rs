@@ -7,10 +7,11 @@
 //! Two condvars cure the deadlock. Neither they nor the mutex serve in order, so a process that
 //! has a rival on its own side can still starve.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::runtime::Step;
-use crate::sync::{Condvar, Mutex};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::{Condvar, Mutex};
+use riffle_model::{Model, Recipe, System, note, progress};
 
 /// The queue, with its flags and faults.
 pub fn recipe() -> Recipe {

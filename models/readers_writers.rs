@@ -7,10 +7,11 @@
 //! The cure is one line for everybody. Then nobody starves under strong fairness. Under weak
 //! fairness a process can still lose every race for the mutex, and never get to join the line.
 
-use crate::base::Result;
-use crate::model::{Flags, Model, Recipe, System, note, progress};
-use crate::runtime::Step;
-use crate::sync::{Condvar, Mutex};
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_model::Step;
+use riffle_model::sync::{Condvar, Mutex};
+use riffle_model::{Model, Recipe, System, note, progress};
 use std::collections::VecDeque;
 
 /// Readers and writers, with their flags and faults.

@@ -37,48 +37,22 @@
 //!
 //! A failure is a [`Trace`], which prints as a story and can be saved and replayed.
 
-// The layers, from the bottom up. Each imports only those before it: see `docs/architecture.md`.
-mod base;
-
-mod runtime;
-
-mod model;
-pub mod std;
-pub mod sync;
-
-mod results;
-
-mod machine;
-
-mod learn;
-
-mod engines;
-
-mod verify;
-
+#[cfg(feature = "cli")]
+mod app;
 #[path = "../models/mod.rs"]
 pub mod models;
 
 #[cfg(feature = "cli")]
-mod app;
-
-#[cfg(feature = "cli")]
 pub use app::cli;
-pub use base::{Error, ErrorKind, Random, Result, Shard};
-pub use engines::c11::{C11, Checker, check};
-pub use engines::explicit::Explorer;
-pub use engines::hunt::{Catch, Hunt, Hunted, Scheduler};
-pub use engines::loom::Loom;
-pub use engines::simulator::Simulator;
-pub use engines::symbolic::Symbolic;
-pub use engines::threads::Threads;
-pub use learn::options::Progress;
-pub use model::{Flags, Model, Process, Recipe, System};
-pub use model::{add_note, choose, ensure, progress, retry, sleep};
-pub use results::{Check, Event, Fairness, Findings, Run, Trace, Verdict};
-pub use runtime::native::quarantine::Quarantine;
-pub use runtime::{Data, Step};
-pub use verify::verify;
+#[doc(inline)]
+pub use riffle_check::{Checker, Quarantine, check, std};
+#[doc(inline)]
+pub use riffle_model::{
+    C11, Catch, Check, Data, Error, ErrorKind, Event, Explorer, Fairness, Findings, Flags, Hunt,
+    Hunted, Loom, Model, Process, Progress, Random, Recipe, Result, Run, Scheduler, Shard,
+    Simulator, Step, Symbolic, System, Threads, Trace, Verdict, choose, ensure, note, progress,
+    retry, sleep, sync, verify,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

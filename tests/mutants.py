@@ -5,7 +5,7 @@ The mutants are in tests/mutants, in a file for each engine. A file has `suites`
 to try in turn, and a `[[mutant]]` table for each mistake:
 
     name   what goes wrong
-    file   the file under src
+    file   the file, from the root of the workspace
     right  text that the file has exactly once; any white space matches any other
     wrong  what replaces it
     hint   optional: the suite and the test that is likely to notice, to be run first
@@ -46,7 +46,7 @@ class Mutant:
         pattern = r"\s+".join(re.escape(word) for word in self.right.split())
         mutated, count = re.subn(pattern, lambda _: self.wrong, source)
         if count != 1:
-            raise ValueError(f"{self.right!r} is in src/{self.file} {count} times, not once")
+            raise ValueError(f"{self.right!r} is in {self.file} {count} times, not once")
         return mutated
 
 
@@ -62,7 +62,7 @@ def all_apply(mutants: list[Mutant]) -> bool:
     misfits = 0
     for mutant in mutants:
         try:
-            mutant.applied_to((ROOT / "src" / mutant.file).read_text())
+            mutant.applied_to((ROOT / mutant.file).read_text())
         except (OSError, ValueError) as cause:
             print(f"{mutant.engine}: {mutant.name}: {cause}", file=sys.stderr)
             misfits += 1
@@ -79,7 +79,7 @@ def update_copy() -> None:
         if not copy.is_file() or copy.read_bytes() != content:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-    for folder in ("src", "tests"):
+    for folder in ("crates", "src", "tests"):
         for stale in set((COPY / folder).rglob("*.rs")) - wanted.keys():
             stale.unlink()
 
@@ -126,7 +126,7 @@ def first_failure(suite: str, word: str = "") -> str | None:
 
 
 def noticing_test(mutant: Mutant) -> str | None:
-    path = COPY / "src" / mutant.file
+    path = COPY / mutant.file
     source = path.read_text()
     path.write_text(mutant.applied_to(source))
     try:

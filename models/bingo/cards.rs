@@ -2,8 +2,8 @@
 
 use super::exercise::start_game;
 use super::rules::Size;
-use crate::base::text::counted;
-use crate::base::{Error, Random, Result};
+use riffle_base::text::counted;
+use riffle_base::{Error, Random, Result};
 use std::fmt;
 
 /// A way to put numbers in random order.

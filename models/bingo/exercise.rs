@@ -2,8 +2,8 @@
 
 use super::cards::{Cards, Cell, Game, Shuffle};
 use super::rules::{Outcome, Prize, Size};
-use crate::base::text::grouped;
-use crate::base::{Error, Random, Result};
+use riffle_base::text::grouped;
+use riffle_base::{Error, Random, Result};
 
 /// `extracao(s,k)`: the `count` numbers from `first` on, in random order.
 ///

@@ -4,8 +4,8 @@ use super::cards::Game;
 use super::exercise::play;
 use super::money::{Standings, gains};
 use super::rules::Size;
-use crate::base::text::{counted, grouped};
-use crate::base::{Error, Result, files};
+use riffle_base::text::{counted, grouped};
+use riffle_base::{Error, Result, files};
 use std::fmt::{Display, Write};
 use std::path::Path;
 

@@ -11,10 +11,11 @@ use super::cards::{Cards, Game};
 use super::exercise::{finisher, mark};
 use super::money::{Euros, Standings, gains};
 use super::rules::{Outcome, Prize};
-use crate::base::phrase::phrase;
-use crate::model::{System, choose, progress, tell};
-use crate::runtime::Step;
-use crate::sync::{Channel, Mutex};
+use riffle_base::phrase::phrase;
+use riffle_model::Step;
+use riffle_model::internals::tell;
+use riffle_model::sync::{Channel, Mutex};
+use riffle_model::{System, choose, progress};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fault {

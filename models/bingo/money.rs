@@ -1,9 +1,9 @@
 //! The standings `C` and the gains `G`, in exact fractions of a euro.
 
 use super::rules::Prize;
-use crate::base::{Error, Result};
 use num_rational::Ratio;
 use num_traits::ToPrimitive;
+use riffle_base::{Error, Result};
 use std::fmt;
 
 /// An exact amount of money, which need not be a whole number of cents.

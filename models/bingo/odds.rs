@@ -6,11 +6,11 @@
 
 use super::fraction::Fraction;
 use super::rules::{Prize, Size};
-use crate::base::text::grouped;
-use crate::base::{Error, Result};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Zero};
+use riffle_base::text::grouped;
+use riffle_base::{Error, Result};
 use std::collections::BTreeSet;
 
 /// When one prize is won, under the uniform shuffle.

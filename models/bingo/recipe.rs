@@ -3,10 +3,11 @@
 use super::cards::{Cards, Game, Shuffle};
 use super::model::{Fault, system};
 use super::rules::Size;
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::text::grouped;
-use crate::base::{Error, Result};
-use crate::model::{Flags, Model, Recipe};
+use riffle_base::Flags;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::text::grouped;
+use riffle_base::{Error, Result};
+use riffle_model::{Model, Recipe};
 
 /// Every player answers every number, so a run and its trace grow with the product of the two.
 /// At these limits a trace still fits in its file.

@@ -1,8 +1,8 @@
 //! The table, the prizes and the shapes that win them. Every way to play reads them from here.
 
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::base::text::grouped;
-use crate::base::{Error, Result};
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_base::text::grouped;
+use riffle_base::{Error, Result};
 use std::fmt;
 
 /// How many players there are (`nj`), and how many cells a card has on a side (`dc`).

@@ -2,7 +2,7 @@
 
 use super::cards::{Cards, Cell};
 use super::rules::Prize;
-use crate::base::phrase::{Catalogue, English, phrase};
+use riffle_base::phrase::{Catalogue, English, phrase};
 
 /// Cards that would pass this column go on a new band, so that a terminal does not fold them.
 const SCREEN_WIDTH: usize = 80;

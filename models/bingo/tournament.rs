@@ -7,9 +7,9 @@
 use super::cards::Shuffle;
 use super::money::{Euros, Standings, gains};
 use super::rules::{Prize, Size};
-use crate::base::random::nth_seed;
-use crate::base::text::grouped;
-use crate::base::{Error, Random, Result};
+use riffle_base::random::nth_seed;
+use riffle_base::text::grouped;
+use riffle_base::{Error, Random, Result};
 
 /// The most games in one tournament.
 pub const MAX_GAMES: u64 = 1_000_000_000_000;

@@ -2,7 +2,7 @@
 
 use super::player::{Cards, Face};
 use super::{Card, Deal, Strategy};
-use crate::model::{choose, ensure};
+use riffle_model::{choose, ensure};
 use std::fmt;
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use super::deal_text::{self, Typed};
 use super::rules::Size;
-use crate::base::{Error, Random, Result};
+use riffle_base::{Error, Random, Result};
 use std::fmt;
 use std::str::FromStr;
 

@@ -5,7 +5,7 @@
 
 use super::deal::{Card, deck};
 use super::rules::{MAX_PLAYERS, Size, seat_name};
-use crate::base::text::counted;
+use riffle_base::text::counted;
 use std::collections::BTreeMap;
 
 const SHAPE: &str = "write the hands, one bar, then the piles, \

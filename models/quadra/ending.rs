@@ -6,8 +6,8 @@
 //! The piles keep their order, so each card of rank 1 comes round to Ana and stays: she has a set.
 
 use super::{Deal, Forecast, Patient, Size, Strategy, Variant, forecast};
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::random::nth_seed;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::random::nth_seed;
 use std::collections::BTreeSet;
 
 const MOST_CASES: u64 = 200_000_000;

@@ -1,9 +1,10 @@
 //! Mistakes that people make in this game, each planted over the correct table.
 
 use super::table::{PileState, Protocol, Table, pile_on_the_right};
-use crate::model::{retry, tell};
-use crate::runtime::Data;
-use crate::sync::Ordering::SeqCst;
+use riffle_model::Data;
+use riffle_model::internals::tell;
+use riffle_model::retry;
+use riffle_model::sync::Ordering::SeqCst;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fault {

@@ -8,8 +8,8 @@ use super::scene::{Scene, need};
 use super::table::{Protocol, Table};
 use super::view::describe;
 use super::{Card, Deal, Forecast, Size, Strategy, Variant, forecast, seat_name};
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::model::{Model, Process, System};
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_model::{Model, Process, System};
 use std::sync::Arc;
 
 pub(crate) const BOUNDED_LEAD: &str = "bounded-lead";

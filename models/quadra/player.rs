@@ -12,9 +12,10 @@
 
 use super::table::{Protocol, pile_on_the_right};
 use super::{Card, Variant};
-use crate::base::phrase::{Phrase, phrase};
-use crate::model::{progress, tell};
-use crate::runtime::{Data, Step};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_model::internals::tell;
+use riffle_model::progress;
+use riffle_model::{Data, Step};
 use std::sync::Arc;
 
 /// What an onlooker sees of a card: nothing, if it is blank.

@@ -4,8 +4,9 @@ use super::faults::FAULTS;
 use super::game::Rules;
 use super::rules::check_limits;
 use super::{Deal, Size, Strategy, Variant, strategy_named};
-use crate::base::{Error, Result};
-use crate::model::{Flags, Model, Recipe};
+use riffle_base::Flags;
+use riffle_base::{Error, Result};
+use riffle_model::{Model, Recipe};
 use std::sync::Arc;
 
 /// Quadra with its flags and faults. With no `deal` and no `seed` it stands for any deal.

@@ -1,7 +1,7 @@
 //! The size of a table, the two variants and the players' names.
 
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::{Error, Result};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
 

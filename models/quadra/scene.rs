@@ -4,8 +4,8 @@ use super::deal::spell;
 use super::player::{Cards, Doing, Face, Player};
 use super::seat_name;
 use super::table::{Table, pile_on_the_right};
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::model::Process;
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_model::Process;
 
 /// The table at one moment, in seat order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

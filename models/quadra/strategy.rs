@@ -1,6 +1,6 @@
 //! How a player picks its discard.
 
-use crate::base::{Error, Result};
+use riffle_base::{Error, Result};
 use std::sync::Arc;
 
 /// A way to discard. It must be deterministic, and it sees ranks, never suits.

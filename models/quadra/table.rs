@@ -2,10 +2,10 @@
 //!
 //! The card type `C` has no methods here, so nothing that this code does can depend on a card.
 
-use crate::base::phrase::phrase;
-use crate::runtime::Data;
-use crate::sync::Ordering::SeqCst;
-use crate::sync::{AtomicBool, Condvar, Mutex};
+use riffle_base::phrase::phrase;
+use riffle_model::Data;
+use riffle_model::sync::Ordering::SeqCst;
+use riffle_model::sync::{AtomicBool, Condvar, Mutex};
 use std::collections::VecDeque;
 
 /// What a player can do at a table.

@@ -4,8 +4,8 @@ use super::deal::spell;
 use super::player::{Cards, Player};
 use super::scene::Scene;
 use super::table::{Protocol, Table};
-use crate::base::phrase::{Phrase, phrase};
-use crate::model::{Process, System};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_model::{Process, System};
 use std::sync::Arc;
 
 /// With so many players even the sizes fill more than a page, unless it is left open who is who.

@@ -3,9 +3,9 @@
 use super::cli::catalog::{self, Catalog};
 use super::cli::terminal::Exit;
 use super::{bingo, quadra, report};
-use crate::base::Result;
 use crate::models;
 use clap::{ArgMatches, Subcommand};
+use riffle_base::Result;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

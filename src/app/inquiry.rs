@@ -1,13 +1,13 @@
 //! The options of one `verify`, which may take several searches under one time limit.
 
-use crate::base::Result;
-use crate::engines::c11::C11;
-use crate::engines::explicit::Explorer;
-use crate::engines::loom::Loom;
-use crate::engines::symbolic::Symbolic;
-use crate::model::Model;
-use crate::results::Findings;
-use crate::verify::run_either;
+use riffle_base::Result;
+use riffle_base::results::Findings;
+use riffle_model::C11;
+use riffle_model::Explorer;
+use riffle_model::Loom;
+use riffle_model::Model;
+use riffle_model::Symbolic;
+use riffle_model::internals::run_either;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};

@@ -6,7 +6,6 @@ mod clones;
 mod command;
 mod destructors;
 mod hidden;
-mod layers;
 mod limits;
 mod long_periods;
 mod loom;

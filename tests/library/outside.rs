@@ -51,7 +51,7 @@ fn an_outside_crate_checks_and_runs_its_code_without_the_cli_feature() {
 fn a_dependents_serde_json_keeps_its_defaults() {
     let output = Command::new(env!("CARGO"))
         .args(["tree", "--offline", "--edges", "normal", "--invert", "serde_json"])
-        .args(["--depth", "0", "--format", "{f}"])
+        .args(["--package", "riffle", "--depth", "0", "--format", "{f}"])
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
         .unwrap();

@@ -61,7 +61,9 @@ fn calls_in(tokens: TokenStream) -> Vec<Templates> {
 /// Each phrase, with the first file that has it.
 fn phrases_in_the_source() -> BTreeMap<Templates, PathBuf> {
     let mut phrases = BTreeMap::new();
-    for path in ["src", "models"].iter().flat_map(|folder| files_under(&root().join(folder))) {
+    for path in
+        ["src", "models", "crates"].iter().flat_map(|folder| files_under(&root().join(folder)))
+    {
         if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
             for call in calls_in(fs::read_to_string(&path).unwrap().parse().unwrap()) {
                 phrases.entry(call).or_insert_with(|| path.strip_prefix(root()).unwrap().into());

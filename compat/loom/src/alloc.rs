@@ -1,6 +1,6 @@
 //! Allocations that are checked for leaks.
 
-use riffle::std::compat::Allocation;
+use riffle_check::std::compat::Allocation;
 
 pub use std::alloc::Layout;
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 #[derive(Debug)]
 struct Watch {
     /// Never dropped, since that would be a write, and loom's tests share cells by std's `Arc`.
-    accesses: ManuallyDrop<riffle::std::cell::UnsafeCell<()>>,
+    accesses: ManuallyDrop<riffle_check::std::cell::UnsafeCell<()>>,
     /// How many readers there are, or -1 for a writer.
     loans: AtomicIsize,
 }
@@ -75,7 +75,7 @@ impl<T> UnsafeCell<T> {
     /// A cell that holds `value`.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        let accesses = ManuallyDrop::new(riffle::std::cell::UnsafeCell::new(()));
+        let accesses = ManuallyDrop::new(riffle_check::std::cell::UnsafeCell::new(()));
         let watch = Arc::new(Watch { accesses, loans: AtomicIsize::new(0) });
         watch.access(true);
         Self { watch, value: value.into() }

@@ -3,7 +3,7 @@
 use crate::sync::Mutex;
 use std::task::Waker;
 
-pub use riffle::std::future::block_on;
+pub use riffle_check::std::future::block_on;
 
 /// A place for the waker of one task.
 #[derive(Debug, Default)]

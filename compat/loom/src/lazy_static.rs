@@ -17,7 +17,7 @@ impl<T: 'static> Lazy<T> {
     /// This execution's value. It is never dropped.
     #[track_caller]
     pub fn get(&'static self) -> &'static T {
-        riffle::std::compat::fresh_static(ptr::from_ref(self).addr(), self.init)
+        riffle_check::std::compat::fresh_static(ptr::from_ref(self).addr(), self.init)
     }
 }
 

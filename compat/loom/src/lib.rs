@@ -14,12 +14,12 @@ pub mod sync;
 pub mod thread;
 
 pub use model::model;
-pub use riffle::Quarantine;
-pub use riffle::std::thread_local;
+pub use riffle_check::Quarantine;
+pub use riffle_check::std::thread_local;
 
 /// Hints to the processor and the compiler.
 pub mod hint {
-    pub use riffle::std::hint::spin_loop;
+    pub use riffle_check::std::hint::spin_loop;
 
     /// Panics, so that a check reports reaching it.
     ///

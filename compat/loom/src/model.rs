@@ -1,6 +1,6 @@
 //! Running a check.
 
-use riffle::Checker;
+use riffle_check::Checker;
 use std::env;
 use std::path::PathBuf;
 use std::str::FromStr;

@@ -1,11 +1,11 @@
 //! Locks, atomics, channels and shared ownership.
 
-pub use riffle::std::sync::*;
+pub use riffle_check::std::sync::*;
 
 /// Atomics.
 pub mod atomic {
-    pub use riffle::std::hint::spin_loop as spin_loop_hint;
-    pub use riffle::std::sync::atomic::*;
+    pub use riffle_check::std::hint::spin_loop as spin_loop_hint;
+    pub use riffle_check::std::sync::atomic::*;
 }
 
 /// Lets one thread wait for a signal, which is kept if it comes first.

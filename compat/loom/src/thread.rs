@@ -1,6 +1,6 @@
 //! Threads. Their code need not be `Send`.
 
-use riffle::std::{compat, thread as checked};
+use riffle_check::std::{compat, thread as checked};
 use std::{fmt, io, panic};
 
 pub use checked::{AccessError, LocalKey, Thread, ThreadId};

@@ -1,8 +1,8 @@
 //! Lock-free code that frees its nodes repeats itself under `Quarantine`.
 
-use riffle::std::sync::atomic::AtomicPtr;
-use riffle::std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use riffle::std::thread;
+use riffle_check::std::sync::atomic::AtomicPtr;
+use riffle_check::std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use riffle_check::std::thread;
 use std::ptr::null_mut;
 
 #[global_allocator]
@@ -36,7 +36,7 @@ fn drain(head: &AtomicPtr<Node>) -> usize {
 
 #[test]
 fn a_stack_that_frees_its_nodes_holds_and_the_verdict_says_how() {
-    let findings = riffle::Checker::new().run(|| {
+    let findings = riffle_check::Checker::new().run(|| {
         let head = AtomicPtr::new(null_mut());
         let work = || {
             push(&head);
@@ -56,7 +56,7 @@ fn a_stack_that_frees_its_nodes_holds_and_the_verdict_says_how() {
 
 #[test]
 fn an_address_is_not_given_out_twice_in_an_execution() {
-    riffle::check(|| {
+    riffle_check::check(|| {
         let address = || (&raw const *std::hint::black_box(Box::new(0))).addr();
         assert_ne!(address(), address());
     });

@@ -1,9 +1,9 @@
 //! The hall as stories and graphs show it.
 
 use super::{Caller, Hall, Task};
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::model::{Process, System};
 use crate::models::bingo::rules::Prize;
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_model::{Process, System};
 
 /// With more numbers than this, the cards would drown the rest.
 const MOST_NUMBERS_SHOWN: usize = 100;

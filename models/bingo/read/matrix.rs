@@ -1,7 +1,7 @@
 //! Numbers that remember their line, and the rows and matrices made of them.
 
-use crate::base::text::{counted, grouped};
 use crate::models::bingo::{Prize, Size};
+use riffle_base::text::{counted, grouped};
 use std::collections::BTreeMap;
 use std::fmt;
 

@@ -10,9 +10,9 @@ mod saved;
 mod table;
 
 use super::cards::{Cards, Game, check_each_once, size_of_matrix};
-use crate::base::text::{counted, listed};
-use crate::base::{Error, Result, files};
 use matrix::{Matrix, Reading, Variable};
+use riffle_base::text::{counted, listed};
+use riffle_base::{Error, Result, files};
 use std::path::Path;
 
 const MAX_FILE_MIB: u64 = 64;

@@ -1,11 +1,11 @@
 //! A strategy as a finite automaton, found by running it.
 
 use super::too_large;
-use crate::base::digest::Digest;
-use crate::base::text::grouped;
-use crate::base::{Error, ErrorKind, Result};
 use crate::models::quadra::{Size, Strategy, Variant, seat_name};
 use indexmap::IndexSet;
+use riffle_base::digest::Digest;
+use riffle_base::text::grouped;
+use riffle_base::{Error, ErrorKind, Result};
 use rustc_hash::FxBuildHasher;
 
 const MAX_STATES: usize = 1 << 20;

@@ -4,9 +4,9 @@
 //! of threads, shards and checkpoints, is all blocks that give the first seats the same shares.
 
 use super::too_large;
-use crate::base::text::grouped;
-use crate::base::{Random, Result};
 use crate::models::quadra::Size;
+use riffle_base::text::grouped;
+use riffle_base::{Random, Result};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 

@@ -5,10 +5,10 @@
 
 use super::result::{Census, Question};
 use super::tally::{Count, Examples, Tally, deck_orders};
-use crate::base::checksum::checksum;
-use crate::base::shard::Setting;
-use crate::base::{Error, Result, Shard};
 use crate::models::quadra::{Deal, Size};
+use riffle_base::checksum::checksum;
+use riffle_base::shard::Setting;
+use riffle_base::{Error, Result, Shard};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

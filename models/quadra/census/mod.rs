@@ -36,6 +36,6 @@ pub use result::Census;
 pub(crate) use stored::{check_stored_censuses, stored_censuses};
 pub use tally::Count;
 
-fn too_large(cause: impl std::fmt::Display) -> crate::base::Error {
-    crate::base::Error::input(format!("too large for a census: {cause}"))
+fn too_large(cause: impl std::fmt::Display) -> riffle_base::Error {
+    riffle_base::Error::input(format!("too large for a census: {cause}"))
 }

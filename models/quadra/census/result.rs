@@ -2,10 +2,10 @@
 
 use super::document::{Document, Settings};
 use super::tally::{Count, Tally, deck_orders};
-use crate::base::shard::{Part, check_complete};
-use crate::base::{Error, Result, Shard};
 use crate::models::quadra::{Deal, Size, Variant};
 use num_integer::Integer;
+use riffle_base::shard::{Part, check_complete};
+use riffle_base::{Error, Result, Shard};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,9 +6,9 @@
 
 use super::automaton::Automaton;
 use super::too_large;
-use crate::base::Result;
-use crate::base::text::grouped;
 use crate::models::quadra::Size;
+use riffle_base::Result;
+use riffle_base::text::grouped;
 
 pub(super) const LEAD_SHIFT: u32 = 27;
 /// The bits of a word below its lead.

@@ -1,8 +1,8 @@
 //! The four censuses of the real table, from `reports/census`, and their spot check.
 
 use super::{Census, CensusPlan};
-use crate::base::{Error, ErrorKind, Result};
 use crate::models::quadra::{Deal, Forecast, forecast, strategy_named};
+use riffle_base::{Error, ErrorKind, Result};
 
 macro_rules! with_shards {
     ($name:literal) => {

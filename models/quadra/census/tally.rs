@@ -1,9 +1,9 @@
 //! Adding up. The sum of tallies does not depend on their order, and nor do its examples.
 
 use super::too_large;
-use crate::base::Result;
-use crate::base::text::grouped;
 use crate::models::quadra::{Deal, Size};
+use riffle_base::Result;
+use riffle_base::text::grouped;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::iter::Sum;

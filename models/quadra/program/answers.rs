@@ -1,7 +1,7 @@
 //! What a strategy's program is asked and answers, as the lines that pass between the two.
 
-use crate::base::{Error, Result};
 use crate::models::quadra::rules::MAX_COPIES;
+use riffle_base::{Error, Result};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;

@@ -20,9 +20,9 @@ pub(crate) use answers::{Answer, Question};
 
 use super::Strategy;
 use super::recipe::Setting;
-use crate::base::{Error, Result};
-use crate::model::Flags;
 use answers::Answers;
+use riffle_base::Flags;
+use riffle_base::{Error, Result};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) const NAME: &str = "command";

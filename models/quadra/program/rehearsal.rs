@@ -5,8 +5,8 @@
 //! winner and no pile is ever full, so everybody gets at least as far as on any schedule.
 
 use super::answers::{Answer, Answers, Question};
-use crate::base::Result;
 use crate::models::quadra::{Card, Deal, Variant};
+use riffle_base::Result;
 use std::collections::VecDeque;
 
 #[derive(Clone, PartialEq)]

@@ -1,9 +1,9 @@
 //! `riffle census bingo`: the exact odds of a table.
 
 use crate::app::cli::terminal::{Exit, HEADING, say, say_json};
-use crate::base::Result;
 use crate::models::bingo::{self, DrawOdds, Fraction, JointOdds, Prize, Size};
 use rayon::prelude::*;
+use riffle_base::Result;
 use serde::Serialize;
 use std::fmt::Write;
 

@@ -4,7 +4,7 @@ use super::play;
 use crate::app::cli::game::Game;
 use crate::app::cli::replay::Replay;
 use crate::app::cli::terminal::{Exit, say, say_json};
-use crate::base::Result;
+use riffle_base::Result;
 
 pub(crate) struct Bingo;
 

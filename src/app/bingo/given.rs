@@ -2,9 +2,9 @@
 
 use crate::app::cli::terminal::warn;
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase, plural};
 use crate::models::bingo::{self, Game, Prize};
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase, plural};
 use std::path::Path;
 
 /// `means_single_cells` is whether the user has asked for 1×1 cards.

@@ -7,12 +7,12 @@ use super::tables::{game_line, show_each_number, standings_table, title};
 use crate::app::cli::saving::{record, replay_hint, save_counterexample};
 use crate::app::cli::terminal::{Exit, say, say_json};
 use crate::app::language::{self, Language};
-use crate::base::text::grouped;
-use crate::base::{Error, ErrorKind, Result, files, random};
-use crate::engines::simulator::Simulator;
-use crate::model::Flags;
 use crate::models::bingo::{self, Export, Outcome, Setting, Shuffle, Size, Standings};
-use crate::results::Run;
+use riffle_base::Flags;
+use riffle_base::text::grouped;
+use riffle_base::{Error, ErrorKind, Result, files, random};
+use riffle_model::Run;
+use riffle_model::Simulator;
 use std::path::{Path, PathBuf};
 
 /// `--show` prints every number once for each number drawn.

@@ -3,9 +3,9 @@
 use super::series::{Played, Series};
 use crate::app::cli::terminal::{HEADING, say};
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::{phrase, plural};
 use crate::models::bingo::{self, Euros, Moment, Prize, Shuffle, Standings};
+use riffle_base::Result;
+use riffle_base::phrase::{phrase, plural};
 use std::fmt::Write;
 
 pub(super) fn title(series: &Series, language: Language) -> String {

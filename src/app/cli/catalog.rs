@@ -2,10 +2,12 @@
 
 use super::game::{Game, Ordinary};
 use super::terminal::{Exit, HEADING, say, say_json};
-use crate::base::text::listed;
-use crate::base::{Error, Result};
-use crate::model::{Fault, Flag, Flags, Recipe};
 use clap::{Arg, ArgMatches, Command};
+use riffle_base::Flags;
+use riffle_base::text::listed;
+use riffle_base::{Error, Result};
+use riffle_model::Recipe;
+use riffle_model::internals::{Fault, Flag};
 use serde::Serialize;
 use std::collections::HashMap;
 

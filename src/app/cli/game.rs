@@ -5,10 +5,11 @@ use super::replay::Replay;
 use super::screen::Projector;
 use super::terminal::Exit;
 use crate::app::inquiry::Inquiry;
-use crate::base::phrase::Phrase;
-use crate::base::{Error, Result};
-use crate::model::Flags;
-use crate::results::{Findings, Run};
+use riffle_base::Flags;
+use riffle_base::phrase::Phrase;
+use riffle_base::results::Findings;
+use riffle_base::{Error, Result};
+use riffle_model::Run;
 
 /// Each default is what an ordinary model gets.
 pub(crate) trait Game {

@@ -1,12 +1,12 @@
 //! What `hunt --json` prints, and `merge` reads.
 
 use super::hunt::{MOST_OPERATIONS, SCHEDULERS, Series};
-use crate::base::checksum::checksum;
-use crate::base::random::nth_seed;
-use crate::base::shard::Setting;
-use crate::base::{Error, Result, Shard};
-use crate::engines::hunt::{Catch, Hunted};
-use crate::model::Flags;
+use riffle_base::Flags;
+use riffle_base::checksum::checksum;
+use riffle_base::random::nth_seed;
+use riffle_base::shard::Setting;
+use riffle_base::{Error, Result, Shard};
+use riffle_model::{Catch, Hunted};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 

@@ -4,8 +4,8 @@ use super::catalog::Catalog;
 use super::terminal::Exit;
 use super::{hunt_document, merge_hunt};
 use crate::app::games::{self, CensusShard};
-use crate::base::checksum::Fields;
-use crate::base::{Error, Result, files};
+use riffle_base::checksum::Fields;
+use riffle_base::{Error, Result, files};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::path::{Path, PathBuf};
 

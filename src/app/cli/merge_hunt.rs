@@ -7,9 +7,9 @@ use super::catalog::{Catalog, Chosen};
 use super::hunt::{self, Series};
 use super::hunt_document::{Document, Finding};
 use super::terminal::{Exit, warn};
-use crate::base::shard::{Part, check_complete};
-use crate::base::{Error, ErrorKind, Result, Shard};
-use crate::engines::hunt::{Catch, Hunted};
+use riffle_base::shard::{Part, check_complete};
+use riffle_base::{Error, ErrorKind, Result, Shard};
+use riffle_model::{Catch, Hunted};
 use std::path::Path;
 
 pub(crate) fn run(
@@ -32,7 +32,7 @@ pub(crate) fn run(
     let recipe = catalog.find(&first.model)?.clone();
     let model = Chosen { recipe, flags: first.parameters.clone() };
 
-    let mut whole = Hunted { runs: 0, catch: None, stopped: None };
+    let mut whole = Hunted::default();
     for (source, document) in &shards {
         whole.runs += document.runs;
         if document.verdict == Finding::Incomplete {

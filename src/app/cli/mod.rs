@@ -17,11 +17,11 @@ pub(crate) mod verify;
 
 use crate::app::games;
 use crate::app::graphs::command as graph;
-use crate::base::Result;
-use crate::model::Recipe;
 use args::{Cli, Command};
 use catalog::Catalog;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use riffle_base::Result;
+use riffle_model::Recipe;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use terminal::Exit;

@@ -4,12 +4,13 @@ use super::catalog::Catalog;
 use super::terminal::{Exit, say, say_json};
 use super::{screen, verify};
 use crate::app::language::{self, Language};
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::text::counted;
-use crate::base::{Error, ErrorKind, Result};
-use crate::machine::replay_until;
-use crate::model::Model;
-use crate::results::{Check, Findings, Run, Story, Trace, Verdict};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::results::{Check, Findings, Story, Trace, Verdict};
+use riffle_base::text::counted;
+use riffle_base::{Error, ErrorKind, Result};
+use riffle_model::Model;
+use riffle_model::Run;
+use riffle_model::internals::replay_until;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -141,7 +142,7 @@ impl Replay<'_> {
         let property = trace.violates()?;
         let mut check = Check::new(property, Verdict::Violated, &trace.engine, &trace.scope);
         check.executions = Some(1);
-        let findings = Findings { checks: vec![check], ..Findings::default() };
+        let findings = Findings::new(vec![check]);
         Some(verify::Document::new(findings, None, Some(self.path)))
     }
 

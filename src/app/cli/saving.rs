@@ -1,8 +1,9 @@
 //! Saves traces, and says how to replay them.
 
 use super::terminal::warn;
-use crate::base::Result;
-use crate::results::{Run, Trace};
+use riffle_base::Result;
+use riffle_base::results::Trace;
+use riffle_model::Run;
 use std::path::{Path, PathBuf};
 
 /// Saves a counterexample where the user said, or else in the current folder if that can be done.

@@ -2,13 +2,13 @@
 
 use super::terminal;
 use crate::app::language::Language;
-use crate::base::phrase::phrase;
-use crate::base::{Error, ErrorKind, Result};
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal::{
     Clear, ClearType, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen,
 };
 use crossterm::{cursor, execute, queue};
+use riffle_base::phrase::phrase;
+use riffle_base::{Error, ErrorKind, Result};
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};

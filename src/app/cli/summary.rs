@@ -2,9 +2,9 @@
 
 use super::terminal::{BAD, GOOD, UNSURE, wrapped};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::results::{Check, Findings, Story, Verdict};
 use indexmap::{IndexMap, IndexSet};
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_base::results::{Check, Findings, Story, Verdict};
 
 /// A verdict and its reason, for the properties that share them.
 #[derive(PartialEq, Eq, Hash)]

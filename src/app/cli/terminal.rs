@@ -1,8 +1,8 @@
 //! What every command shares: output, colour, progress, Ctrl-C and exit codes.
 
-use crate::base::{Error, ErrorKind, Result, files};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
+use riffle_base::{Error, ErrorKind, Result, files};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -36,7 +36,7 @@ pub(crate) fn conclude(result: Result<Exit>) -> ExitCode {
         match error.kind() {
             ErrorKind::Mismatch => Exit::Violated,
             ErrorKind::Stopped => Exit::Incomplete,
-            ErrorKind::Input | ErrorKind::Io | ErrorKind::Misuse => Exit::BadInput,
+            _ => Exit::BadInput,
         }
     });
     ExitCode::from(exit as u8)

@@ -1,6 +1,6 @@
 //! Readers of the values that several commands' flags take.
 
-use crate::results::Fairness;
+use riffle_base::results::Fairness;
 use std::time::Duration;
 
 const MOST_JOBS: u64 = 1024;

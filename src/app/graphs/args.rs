@@ -5,9 +5,9 @@ use super::draw::timeline::Timeline;
 use super::picture::{Detail, Style};
 use crate::app::cli::values;
 use crate::app::language::{self, Language};
-use crate::base::{Error, Result, files};
-use crate::engines::explicit::Explorer;
-use crate::results::Fairness;
+use riffle_base::results::Fairness;
+use riffle_base::{Error, Result, files};
+use riffle_model::Explorer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

@@ -11,10 +11,10 @@ use super::subject::{Request, Subject};
 use crate::app::cli::catalog::Catalog;
 use crate::app::cli::terminal::{self, Exit, say, say_json, warn};
 use crate::app::cli::verify::with_progress;
-use crate::base::limits::Limits;
-use crate::base::text::{counted, grouped, listed};
-use crate::base::{Result, files};
 use clap::ArgMatches;
+use riffle_base::limits::Limits;
+use riffle_base::text::{counted, grouped, listed};
+use riffle_base::{Result, files};
 use serde::Serialize;
 
 /// A file that is ready to be written.

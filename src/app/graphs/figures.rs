@@ -4,10 +4,10 @@ use super::draw::graph::Format;
 use super::draw::timeline::Timeline;
 use super::picture::{Detail, Recording, Style, Survey};
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::engines::explicit::Explorer;
-use crate::model::Model;
-use crate::results::Trace;
+use riffle_base::Result;
+use riffle_base::results::Trace;
+use riffle_model::Explorer;
+use riffle_model::Model;
 
 /// With `--fold`.
 pub(crate) fn folded(model: &Model, language: Language) -> Result<String> {

@@ -5,9 +5,9 @@
 //! Nothing is lost by that, since the file is written only after the watch is over.
 
 use crate::app::cli::terminal::{self, Exit};
-use crate::base::limits::{Budget, Limits};
-use crate::base::{Error, ErrorKind, Result};
 use indicatif::ProgressBar;
+use riffle_base::limits::{Budget, Limits};
+use riffle_base::{Error, ErrorKind, Result};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;

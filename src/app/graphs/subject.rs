@@ -5,12 +5,14 @@ use super::picture::{Recording, Survey};
 use crate::app::cli::catalog::{Catalog, Chosen};
 use crate::app::cli::replay::replay_file;
 use crate::app::inquiry::Inquiry;
-use crate::base::{Error, ErrorKind, Result};
-use crate::engines::explicit::Explorer;
-use crate::engines::simulator::Simulator;
-use crate::model::{Flags, Model};
-use crate::results::{Run, Trace, Verdict};
 use clap::ArgMatches;
+use riffle_base::Flags;
+use riffle_base::results::{Trace, Verdict};
+use riffle_base::{Error, ErrorKind, Result};
+use riffle_model::Explorer;
+use riffle_model::Model;
+use riffle_model::Run;
+use riffle_model::Simulator;
 
 /// Every state's description is kept in memory, so this is far below what `verify` can store.
 const DEFAULT_MAX_STATES: u64 = 500_000;

@@ -1,7 +1,7 @@
 //! The translations: the gettext files of `locales/`, which are built into the program.
 
-use crate::base::phrase::{Catalogue, English};
 use polib::po_file;
+use riffle_base::phrase::{Catalogue, English};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 

@@ -2,8 +2,8 @@
 
 mod messages;
 
-use crate::base::phrase::{Catalogue, English, Phrase};
 use messages::Messages;
+use riffle_base::phrase::{Catalogue, English, Phrase};
 use serde::{Deserialize, Serialize};
 
 /// JSON, stored files, errors and help are in English whatever the language.
@@ -108,7 +108,7 @@ impl Catalogue for Language {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::phrase::{phrase, plural};
+    use riffle_base::phrase::{phrase, plural};
 
     #[test]
     fn numbers_follow_the_language() {

@@ -3,9 +3,9 @@
 use super::checkpoint::Checkpoint;
 use crate::app::cli::terminal::{self, BAD, Exit, GOOD, HEADING};
 use crate::app::cli::values;
-use crate::base::text::{counted, grouped};
-use crate::base::{Error, ErrorKind, Result, Shard};
 use crate::models::quadra::{Census, CensusPlan, Progress, Size, Variant, program, strategy_named};
+use riffle_base::text::{counted, grouped};
+use riffle_base::{Error, ErrorKind, Result, Shard};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;

@@ -1,10 +1,10 @@
 //! The file from which an interrupted census goes on.
 
 use crate::app::cli::terminal;
-use crate::base::checksum::checksum;
-use crate::base::text::{counted, grouped};
-use crate::base::{Error, Result, files};
 use crate::models::quadra::{Census, CensusPlan, Progress};
+use riffle_base::checksum::checksum;
+use riffle_base::text::{counted, grouped};
+use riffle_base::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;

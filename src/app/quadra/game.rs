@@ -10,11 +10,11 @@ use crate::app::cli::screen::Projector;
 use crate::app::cli::terminal::{Exit, say, say_json};
 use crate::app::cli::verify;
 use crate::app::inquiry::Inquiry;
-use crate::base::Result;
-use crate::base::phrase::phrase;
-use crate::model::Flags;
 use crate::models::quadra::recipe::Setting;
-use crate::results::Run;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::phrase::phrase;
+use riffle_model::Run;
 use serde::Serialize;
 
 pub(crate) struct Quadra;

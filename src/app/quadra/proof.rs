@@ -2,15 +2,16 @@
 
 use crate::app::cli::game::Proof;
 use crate::app::inquiry::{Engine, Inquiry};
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::base::{Error, Result};
-use crate::model::{Flags, Model};
 use crate::models::quadra::ending::{DEALS_TRIED, Ranks, check_premises, find_endless_deal};
 use crate::models::quadra::game::{BOUNDED_LEAD, Rules};
 use crate::models::quadra::recipe::{Setting, variants};
 use crate::models::quadra::{Outcome, Patient, Size, Strategy, Variant, recipe, seat_name};
-use crate::results::{Check, Findings, Trace, Verdict};
-use crate::runtime::property::{ENDS, NO_STARVATION};
+use riffle_base::Flags;
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_base::property::{ENDS, NO_STARVATION};
+use riffle_base::results::{Check, Findings, Trace, Verdict};
+use riffle_base::{Error, Result};
+use riffle_model::Model;
 use std::collections::BTreeSet;
 
 /// The engine of `ends` for any deal: the argument of `models/quadra/ending.rs`.

@@ -3,9 +3,9 @@
 use super::series::Match;
 use crate::app::cli::terminal::{BAD, HEADING, wrapped};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase, plural};
 use crate::models::quadra::Variant;
 use indexmap::IndexMap;
+use riffle_base::phrase::{Phrase, phrase, plural};
 use serde::Serialize;
 use textwrap::core::display_width;
 

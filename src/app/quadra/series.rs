@@ -1,16 +1,16 @@
 //! A series of matches, as `play quadra` shows them.
 
 use crate::app::cli::values::Slowness;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::engines::simulator::Simulator;
-use crate::engines::threads::Threads;
-use crate::machine::MOST_OPERATIONS;
-use crate::model::Flags;
 use crate::models::quadra::recipe::Setting;
 use crate::models::quadra::{Forecast, Outcome, Variant, forecast, recipe, seat_name, spell};
-use crate::results::Run;
 use indexmap::IndexMap;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_model::Run;
+use riffle_model::Simulator;
+use riffle_model::Threads;
+use riffle_model::internals::MOST_OPERATIONS;
 use serde::{Serialize, Serializer};
 use std::fmt::Display;
 use std::time::Duration;

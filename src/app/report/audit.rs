@@ -3,8 +3,8 @@
 use super::evidence::{Evidence, Measured, replay_recorded, scaling};
 use super::folder::{Difference, Folder};
 use super::{Game, Report, Settings, is_document, other_release};
-use crate::base::{ErrorKind, Result};
 use crate::models::quadra::check_stored_censuses;
+use riffle_base::{ErrorKind, Result};
 use serde::Serialize;
 
 /// What came of checking a stored report.

@@ -8,8 +8,8 @@ use super::prose::{engine_name, variant_name};
 use super::statistics::Estimate;
 use crate::app::graphs::draw::chart::{Chart, Series, Value};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase};
 use crate::models::bingo::Prize;
+use riffle_base::phrase::{Phrase, phrase};
 
 const MICROS_IN_SECOND: f64 = 1e6;
 

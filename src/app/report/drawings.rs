@@ -3,10 +3,10 @@
 use super::evidence::first_game;
 use crate::app::graphs::draw::table::{self, Card, Cell, Grid, Group, Seat};
 use crate::app::language::Language;
-use crate::base::phrase::phrase;
-use crate::base::random::nth_seed;
 use crate::models::bingo;
 use crate::models::quadra::{self, Deal, Size, seat_name};
+use riffle_base::phrase::phrase;
+use riffle_base::random::nth_seed;
 
 /// Ouros and copas.
 const RED_SUITS: [char; 2] = ['O', 'C'];

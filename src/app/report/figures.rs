@@ -6,11 +6,12 @@ use super::folder::Folder;
 use super::{Settings, charts, drawings};
 use crate::app::graphs::figures as graphs;
 use crate::app::language::Language;
-use crate::base::{Error, Result};
-use crate::model::{Flags, Recipe};
 use crate::models::quadra::Variant;
 use crate::models::{bingo, quadra};
 use clap::ValueEnum;
+use riffle_base::Flags;
+use riffle_base::{Error, Result};
+use riffle_model::Recipe;
 
 pub(super) struct Figure {
     pub name: String,

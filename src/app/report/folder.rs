@@ -1,9 +1,9 @@
 //! The report's folder. Its manifest says which files are ours, and no other is ever touched.
 
 use super::{Files, Settings};
-use crate::base::digest::Digest;
-use crate::base::files::{self, io_error};
-use crate::base::{Error, Result};
+use riffle_base::digest::Digest;
+use riffle_base::files::{self, io_error};
+use riffle_base::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};

@@ -3,12 +3,12 @@
 use super::contents::{headings, parser, text_of};
 use super::prose::unusable;
 use crate::app::language::Language;
-use crate::base::text::listed;
-use crate::base::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::{Environment, HtmlEscape, context};
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Tag, TagEnd};
+use riffle_base::text::listed;
+use riffle_base::{Error, Result};
 
 /// What riffle's own figures have, for the page to fill in.
 const NO_LABEL: &str = "aria-label=\"\"";

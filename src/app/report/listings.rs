@@ -1,6 +1,6 @@
 //! The functions that the report quotes, cut from the source that this binary was built from.
 
-use crate::base::{Error, ErrorKind, Result};
+use riffle_base::{Error, ErrorKind, Result};
 
 const SOURCES: [(&str, &str); 3] = [
     ("quadra/player.rs", include_str!("../../../models/quadra/player.rs")),

@@ -22,9 +22,9 @@ mod settings;
 mod statistics;
 
 use crate::app::language::Language;
-use crate::base::{Error, Result};
 use evidence::{Evidence, Measured};
 use pdf::Browser;
+use riffle_base::{Error, Result};
 use settings::{Game, Settings};
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@
 use super::data::{self, EVIDENCE_PATH};
 use super::evidence::{Endless, Evidence};
 use super::folder::{Difference, Folder, first_difference};
-use crate::base::{Error, Result};
+use riffle_base::{Error, Result};
 use serde_json::Value;
 use std::collections::BTreeSet;
 

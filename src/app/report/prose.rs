@@ -6,10 +6,10 @@ use super::figures::Figure;
 use super::listings::listing;
 use super::{Game, Settings, contents, figure_path};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::{Error, ErrorKind, Result};
 use indexmap::IndexSet;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 

@@ -3,8 +3,8 @@
 use super::folder::Folder;
 use super::{Browser, Files, contents, html};
 use crate::app::language::Language;
-use crate::base::{Error, Result};
 use pulldown_cmark::Event;
+use riffle_base::{Error, Result};
 use std::path::Path;
 
 pub(super) struct Rendered {

@@ -6,9 +6,9 @@
 use super::function::Function;
 use super::matrix::Matrix;
 use super::shuffles;
-use crate::base::Random;
 use crate::models::bingo::{self, Cards, Cell, Game, Shuffle, Size, Standings};
 use indexmap::IndexSet;
+use riffle_base::Random;
 
 /// Of one table's markings. Octave makes a few thousand calls a second.
 const MOST_MARKINGS: usize = 140;

@@ -5,8 +5,8 @@ use super::function::Function;
 use super::matrix::{Matrix, Value};
 use super::octave::{Ending, MOST_MEMORY_GIB, Session};
 use super::shuffles::{self, Order};
-use crate::base::phrase::{Phrase, phrase};
 use crate::models::bingo::Size;
+use riffle_base::phrase::{Phrase, phrase};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -5,9 +5,9 @@ use super::function::{Function, RIGHT_VERSIONS, StandIn};
 use super::judge::{Failure, Verdict, first_failure};
 use super::octave::Octave;
 use super::submission::Submission;
-use crate::base::Result;
-use crate::base::phrase::Phrase;
 use rayon::prelude::*;
+use riffle_base::Result;
+use riffle_base::phrase::Phrase;
 use std::path::PathBuf;
 
 pub(super) enum Finding {

@@ -1,7 +1,7 @@
 //! The values that go to an Octave function and come back.
 
-use crate::base::phrase::{Phrase, phrase};
 use crate::models::bingo::Cards;
+use riffle_base::phrase::{Phrase, phrase};
 use std::fmt;
 
 /// Far below a cent, and above what sums of a few euros lose in single precision.

@@ -7,7 +7,7 @@ use super::cases::Suite;
 use super::function::{StandIn, UNATTENDED};
 use super::matrix::{Matrix, Value};
 use super::submission::Submission;
-use crate::base::{Error, ErrorKind, Result, files};
+use riffle_base::{Error, ErrorKind, Result, files};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

@@ -5,7 +5,7 @@ use super::marking::{Finding, Graded, Marked};
 use super::submission::printable;
 use crate::app::cli::terminal::{BAD, GOOD, HEADING};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase};
+use riffle_base::phrase::{Phrase, phrase};
 use serde::Serialize;
 
 fn verdict_phrase(verdict: Verdict) -> Phrase {

@@ -4,7 +4,7 @@
 //! number never reaches. The exercise's own shuffle is slightly biased, and must pass. With
 //! [`calls_needed`], it or a uniform one fails a test less than once in a billion runs.
 
-use crate::base::phrase::{Phrase, phrase, plural};
+use riffle_base::phrase::{Phrase, phrase, plural};
 use std::collections::BTreeSet;
 
 /// The length that is tested most. It has 120 orders, of which a shuffle by swaps reaches half or
@@ -75,8 +75,8 @@ fn sluggish(orders: &[Order]) -> Option<Phrase> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Random;
     use crate::models::bingo::{Shuffle, shuffled};
+    use riffle_base::Random;
 
     #[test]
     fn both_of_riffles_shuffles_pass() {

@@ -1,7 +1,7 @@
 //! One student's folder of Octave files.
 
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::{Error, Result, files};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::{Error, Result, files};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -2,10 +2,10 @@
 //! notable state, then whatever lies nearest, so that a cut does not hide the point.
 
 use super::graph::{Kind, Move, Role, StateGraph};
-use crate::base::phrase::{Phrase, plural};
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
+use riffle_base::phrase::{Phrase, plural};
 use std::collections::BTreeMap;
 use std::ops::Range;
 

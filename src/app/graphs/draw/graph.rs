@@ -3,8 +3,8 @@
 use super::heading::Heading;
 use super::{dot, graph_svg, json, page};
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase, plural};
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use riffle_base::phrase::{Phrase, phrase, plural};
 use serde::Serialize;
 
 /// What makes a state stand out. Later kinds are graver.

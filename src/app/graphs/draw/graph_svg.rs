@@ -6,9 +6,9 @@ use super::legend;
 use super::move_svg::{draw_badge, draw_move};
 use super::state_svg::StateBox;
 use super::svg::{Canvas, MARGIN, Px};
-use crate::base::phrase::phrase;
 use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
+use riffle_base::phrase::phrase;
 use std::collections::BTreeSet;
 
 /// The widths at which a move's text is broken. Narrow labels suit a broad graph.

@@ -4,8 +4,8 @@ use super::graph::{Label, Move, Role, StateGraph};
 use super::layout::Point;
 use super::move_svg::{Line, draw_badge};
 use super::svg::{Canvas, INK, SAMPLE_WIDTH};
-use crate::base::phrase::{Phrase, phrase};
 use petgraph::visit::EdgeRef;
+use riffle_base::phrase::{Phrase, phrase};
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -10,8 +10,8 @@ use super::move_svg::Line;
 use super::state_svg::StateBox;
 use super::svg::{Canvas, MARGIN};
 use super::{json, legend};
-use crate::base::phrase::{Phrase, phrase};
 use minijinja::{Environment, context};
+use riffle_base::phrase::{Phrase, phrase};
 use serde::Serialize;
 use std::collections::BTreeMap;
 

@@ -3,8 +3,8 @@
 use super::chart::{Chart, Series, Value};
 use super::graph::{Format, Kind, Move, Role, State, StateGraph};
 use super::layout::{self, Size};
-use crate::base::Random;
 use petgraph::graph::{EdgeIndex, NodeIndex};
+use riffle_base::Random;
 
 /// A run through `states` states in a row.
 fn chain(states: usize) -> StateGraph {

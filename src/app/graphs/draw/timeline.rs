@@ -10,7 +10,7 @@ use super::svg::{
     ALARM, Canvas, Font, INK, MARGIN, MUTED, RULE, SAMPLE_WIDTH, colour_of, fill, stroke,
 };
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase};
+use riffle_base::phrase::{Phrase, phrase};
 use std::ops::Range;
 
 const SCREEN_WIDTH: f64 = 1000.0;

@@ -6,11 +6,11 @@ use super::rewind::{Arrival, Rewinder};
 use super::states::state_of;
 use super::steps::{Detail, Step};
 use crate::app::graphs::draw::graph::{Move, Role, State, StateGraph};
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::machine::Machine;
-use crate::runtime::Id;
 use petgraph::graph::NodeIndex;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_model::internals::Id;
+use riffle_model::internals::Machine;
 use std::collections::VecDeque;
 
 /// Of a choice with more options, the first are drawn and the state is marked as cut.

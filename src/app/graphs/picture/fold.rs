@@ -6,11 +6,11 @@ use super::lines::{lines, without_row_names};
 use super::states::{held_locks, shortened};
 use super::{Style, Survey};
 use crate::app::graphs::draw::graph::{Kind, Label, Role, State, StateGraph};
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
 use indexmap::IndexMap;
 use petgraph::graph::EdgeIndex;
 use petgraph::visit::EdgeRef;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
 
 /// With more arrows than this into one state, they would hide the rest of the picture.
 const MOST_ARROWS_IN: usize = 12;

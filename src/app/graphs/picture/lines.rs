@@ -5,7 +5,7 @@
 //! A user's own text stays as it is.
 
 use crate::app::language::Language;
-use crate::base::phrase::Phrase;
+use riffle_base::phrase::Phrase;
 
 struct Cell {
     text: String,

@@ -17,7 +17,7 @@ pub(super) use steps::Detail;
 
 use super::draw::heading::Heading;
 use crate::app::language::Language;
-use crate::model::Model;
+use riffle_model::Model;
 
 /// The tail of a longer title goes on a line of its own.
 const MOST_TITLE_BYTES: usize = 84;

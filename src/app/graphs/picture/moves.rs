@@ -1,10 +1,10 @@
 //! How a move is put into words, alike in every picture.
 
-use crate::base::Result;
-use crate::base::phrase::{Argument, Phrase, phrase};
-use crate::machine::Machine;
-use crate::results::{Effect, Event};
-use crate::runtime::{Id, Instance, Op};
+use riffle_base::Result;
+use riffle_base::phrase::{Argument, Phrase, phrase};
+use riffle_base::results::{Effect, Event};
+use riffle_model::internals::Machine;
+use riffle_model::internals::{Id, Instance, Op};
 
 /// A process is followed for this many operations in search of something to tell.
 const MOST_SILENT_OPERATIONS: usize = 24;

@@ -1,10 +1,10 @@
 //! Brings a fresh machine to any state of a run or of a search, at a cost that does not grow with
 //! the distance from the start.
 
-use crate::base::Result;
-use crate::machine::{Bookmark, Journal, Machine};
-use crate::model::Model;
-use crate::results::Move;
+use riffle_base::Result;
+use riffle_model::Model;
+use riffle_model::internals::Move;
+use riffle_model::internals::{Bookmark, Journal, Machine};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -63,8 +63,8 @@ impl Rewinder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engines::simulator::Simulator;
-    use crate::model::Flags;
+    use riffle_base::Flags;
+    use riffle_model::Simulator;
 
     #[test]
     fn a_bookmark_leads_where_the_whole_schedule_does() {

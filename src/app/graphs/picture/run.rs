@@ -7,13 +7,14 @@ use super::states::{CycleFault, state_of, verdict};
 use super::steps::{self, Detail, Step};
 use crate::app::graphs::draw::graph::{self, State, StateGraph};
 use crate::app::graphs::draw::heading::Heading;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::machine::{Machine, replay_until};
-use crate::model::Model;
-use crate::results::{Effect, Event, Move, Trace};
-use crate::runtime::Instance;
 use petgraph::graph::NodeIndex;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::results::{Effect, Event, Trace};
+use riffle_model::Model;
+use riffle_model::internals::Instance;
+use riffle_model::internals::Move;
+use riffle_model::internals::{Machine, replay_until};
 use std::sync::Arc;
 
 /// A trace that has been checked against its model, ready to be drawn.
@@ -29,7 +30,7 @@ pub(crate) struct Recording {
 impl Recording {
     /// In a run without notes, every operation is a step whatever the `detail`.
     pub fn new(model: &Model, trace: &Trace, detail: Detail) -> Result<Self> {
-        let model = &trace.as_recorded(model);
+        let model = &model.as_recorded_in(trace);
         let schedule = replay_until(trace, model, trace.events.len())?.schedule;
         let trace = trace.replay(model)?.trace()?;
         let has_notes = trace.events.iter().any(|event| !event.says.is_empty());

@@ -5,14 +5,14 @@ use super::moves::{Prospect, deeds, has_gone_round, in_turn, run_alone, trying_a
 use super::rewind::{Arrival, Rewinder};
 use super::states::{self, CycleFault, state_of};
 use crate::app::graphs::draw::graph::{Kind, Move, State, StateGraph};
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::engines::explicit::Explorer;
-use crate::engines::explicit::graph::{self as explored, StateSpace, Transition};
-use crate::machine::{Machine, replay_until};
-use crate::model::Model;
-use crate::results::{Check, Effect, Event, Trace, Verdict};
 use petgraph::graph::{EdgeIndex, NodeIndex};
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::results::{Check, Effect, Event, Trace, Verdict};
+use riffle_model::Explorer;
+use riffle_model::Model;
+use riffle_model::internals::graph::{self as explored, StateSpace, Transition};
+use riffle_model::internals::{Machine, replay_until};
 use rustc_hash::FxHashMap;
 
 /// Names a transition.

@@ -3,12 +3,12 @@
 use super::lines::lines;
 use crate::app::graphs::draw::graph::{Kind, State};
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::machine::Machine;
-use crate::results::{Remark, Trace};
-use crate::runtime::property::{NO_DEADLOCK, NO_STARVATION};
-use crate::runtime::{Instance, Next};
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::property::{NO_DEADLOCK, NO_STARVATION};
+use riffle_base::results::{Remark, Trace};
+use riffle_model::internals::Machine;
+use riffle_model::internals::{Instance, Next};
 
 /// A box shows this much of each part of its text. The rest is in the state's details.
 const MOST_LINES: usize = 14;

@@ -6,11 +6,12 @@
 //! the next step allows. Every picture is still of a state that the run really passes.
 
 use super::moves::holds_lock;
-use crate::base::Result;
-use crate::machine::Machine;
-use crate::model::Model;
-use crate::results::{Effect, Move, Trace};
-use crate::runtime::Id;
+use riffle_base::Result;
+use riffle_base::results::{Effect, Trace};
+use riffle_model::Model;
+use riffle_model::internals::Id;
+use riffle_model::internals::Machine;
+use riffle_model::internals::Move;
 use rustc_hash::FxHashSet;
 
 /// Which operations of a run are steps.

@@ -5,11 +5,11 @@ use super::{Recording, Style};
 use crate::app::graphs::draw::graph::State;
 use crate::app::graphs::draw::timeline::{Activity, Lane, Mark, Span, Timeline};
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase};
-use crate::machine::Machine;
-use crate::results::{Effect, Wait};
-use crate::runtime::Id;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::results::{Effect, Wait};
+use riffle_model::internals::Id;
+use riffle_model::internals::Machine;
 
 impl Recording {
     pub fn timeline(&self, style: Style) -> Result<Timeline> {

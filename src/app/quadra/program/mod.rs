@@ -8,13 +8,13 @@ mod process;
 
 use crate::app::cli::saving::shell_word;
 use crate::app::cli::values;
-use crate::base::digest::Digest;
-use crate::base::text::grouped;
-use crate::base::{Error, Result, unpoisoned};
 use crate::models::quadra::program::{self, Answer, NAME, Program, Question};
 use clap::builder::ArgPredicate;
 use clap::{Arg, ArgMatches};
 use process::Process;
+use riffle_base::digest::Digest;
+use riffle_base::text::grouped;
+use riffle_base::{Error, Result, unpoisoned};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! One running copy of a strategy's program: a line in, a line out, and what can go wrong.
 
-use crate::base::{Error, ErrorKind, Result};
 use crate::models::quadra::program::{Answer, Question};
+use riffle_base::{Error, ErrorKind, Result};
 use std::fmt::Display;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};

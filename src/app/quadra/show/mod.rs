@@ -3,11 +3,13 @@
 mod picture;
 
 use crate::app::language::Language;
-use crate::base::phrase::{Phrase, phrase};
-use crate::base::{Error, Result};
-use crate::machine::{Chooser, Invariants, Machine, Script, drive};
 use crate::models::quadra::scene::{Place, Scene};
-use crate::results::{Move, Run, Trace, Wait};
+use riffle_base::phrase::{Phrase, phrase};
+use riffle_base::results::{Trace, Wait};
+use riffle_base::{Error, Result};
+use riffle_model::Run;
+use riffle_model::internals::Move;
+use riffle_model::internals::{Chooser, Invariants, Machine, Script, drive};
 
 /// As many as fit a terminal of 24 rows, a line to each.
 const MOST_PLAYERS: usize = 16;

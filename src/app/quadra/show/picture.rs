@@ -3,9 +3,9 @@
 use super::{Moment, Player, Show};
 use crate::app::cli::screen::{Film, Room};
 use crate::app::cli::terminal::{GOOD, HEADING, UNSURE};
-use crate::base::phrase::{Phrase, phrase, plural};
 use crate::models::quadra::{Card, Face, Size};
 use anstyle::{AnsiColor, Style};
+use riffle_base::phrase::{Phrase, phrase, plural};
 use textwrap::core::display_width;
 
 /// The columns inside a player's box, and between two boxes.

@@ -1,9 +1,9 @@
 //! Bingo: a tournament, and many games against the exact odds.
 
 use crate::app::report::statistics::Estimate;
-use crate::base::Result;
 use crate::models::bingo::{self, Euros, Game, Outcome, Prize, Shuffle, Size};
 use rayon::prelude::*;
+use riffle_base::Result;
 use serde::Serialize;
 
 const TOURNAMENT_GAMES: u64 = 6;

@@ -1,9 +1,9 @@
 //! What the report quotes from the four stored censuses.
 
 use super::command;
-use crate::base::Result;
-use crate::model::Flags;
 use crate::models::quadra::{Census, stored_censuses};
+use riffle_base::Flags;
+use riffle_base::Result;
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -3,16 +3,16 @@
 use super::command;
 use crate::app::quadra::series::{Venue, play};
 use crate::app::report::statistics::Estimate;
-use crate::base::Result;
-use crate::base::random::nth_seed;
-use crate::machine::Machine;
-use crate::model::Flags;
 use crate::models::quadra::{
     Deal, Forecast, Outcome, Size, Variant, forecast, seat_name, strategy_named,
 };
-use crate::results::Run;
-use crate::runtime::Op;
 use rayon::prelude::*;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::random::nth_seed;
+use riffle_model::Run;
+use riffle_model::internals::Machine;
+use riffle_model::internals::Op;
 use serde::Serialize;
 
 const NANOS_IN_MICRO: f64 = 1e3;

@@ -3,11 +3,12 @@
 use super::command;
 use crate::app::quadra::series::{Match, Venue, play};
 use crate::app::report::folder::Difference;
-use crate::base::random::nth_seed;
-use crate::base::{Error, Result};
-use crate::model::Flags;
 use crate::models::quadra::{Deal, Forecast, Patient, Size, Variant, forecast};
-use crate::results::{Run, Trace};
+use riffle_base::Flags;
+use riffle_base::random::nth_seed;
+use riffle_base::results::Trace;
+use riffle_base::{Error, Result};
+use riffle_model::Run;
 use serde::Serialize;
 
 const MATCHES: u64 = 10;

@@ -16,10 +16,10 @@ pub(super) use quadra::QuadraEvidence;
 
 use super::statistics::{CONFIDENCE, TOLERANCE_IN_ERRORS};
 use super::{Game, Settings};
-use crate::base::Result;
-use crate::model::Flags;
 use crate::models;
-use crate::results::Verdict;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::results::Verdict;
 use serde::Serialize;
 
 /// It changes when a key of `data/evidence.json` goes, or changes its meaning.

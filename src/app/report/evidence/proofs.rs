@@ -3,14 +3,15 @@
 use super::command;
 use crate::app::inquiry::Inquiry;
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::Phrase;
-use crate::engines::explicit::Explorer;
-use crate::model::{Flags, Recipe};
 use crate::models::quadra::{self, Card, Deal, Forecast, Greedy, Patient, Variant, forecast};
-use crate::results::{Check, Findings, Remark, Trace, Verdict};
-use crate::runtime::property::ENDS;
 use indexmap::IndexSet;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::phrase::Phrase;
+use riffle_base::property::ENDS;
+use riffle_base::results::{Check, Findings, Remark, Trace, Verdict};
+use riffle_model::Explorer;
+use riffle_model::Recipe;
 use serde::Serialize;
 use std::collections::BTreeMap;
 

@@ -5,11 +5,11 @@ use super::matches::{self, Series};
 use super::scaling::Timing;
 use super::{Claim, Endless, Measured, Proof, census};
 use crate::app::report::Game;
-use crate::base::Result;
-use crate::engines::explicit::Explorer;
-use crate::model::Flags;
 use crate::models::quadra::{Patient, Size, Variant, recipe, seat_name};
-use crate::results::Verdict;
+use riffle_base::Flags;
+use riffle_base::Result;
+use riffle_base::results::Verdict;
+use riffle_model::Explorer;
 use serde::Serialize;
 
 #[derive(Serialize)]

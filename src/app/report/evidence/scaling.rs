@@ -2,11 +2,11 @@
 
 use super::command;
 use crate::app::inquiry::{Engine, Inquiry};
-use crate::base::{Error, Result};
-use crate::engines::explicit::Explorer;
-use crate::model::Flags;
 use crate::models::quadra::recipe;
-use crate::results::Verdict;
+use riffle_base::Flags;
+use riffle_base::results::Verdict;
+use riffle_base::{Error, Result};
+use riffle_model::Explorer;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 

@@ -1,7 +1,7 @@
 //! Finds a browser that can print, and a folder that it may read.
 
-use crate::base::text::listed;
-use crate::base::{Error, Result, files};
+use riffle_base::text::listed;
+use riffle_base::{Error, Result, files};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 

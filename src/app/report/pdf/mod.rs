@@ -3,8 +3,8 @@
 mod browser;
 mod pages;
 
-use crate::base::files::io_error;
-use crate::base::{Error, ErrorKind, Result};
+use riffle_base::files::io_error;
+use riffle_base::{Error, ErrorKind, Result};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -116,7 +116,7 @@ impl FenwickTree {
 #[cfg(test)]
 mod tests {
     use super::FenwickTree;
-    use crate::base::Random;
+    use riffle_base::Random;
 
     #[test]
     fn the_tree_counts_as_a_plain_list_does() {

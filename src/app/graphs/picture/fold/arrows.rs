@@ -5,12 +5,12 @@ use crate::app::graphs::picture::moves::{deeds, in_general};
 use crate::app::graphs::picture::space::TransitionId;
 use crate::app::graphs::picture::{Style, Survey};
 use crate::app::language::Language;
-use crate::base::Result;
-use crate::base::phrase::{Phrase, phrase, plural};
-use crate::results::Event;
-use crate::runtime::Id;
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graph::NodeIndex;
+use riffle_base::Result;
+use riffle_base::phrase::{Phrase, phrase, plural};
+use riffle_base::results::Event;
+use riffle_model::internals::Id;
 use std::collections::BTreeMap;
 
 /// More movers than this are counted, not named.

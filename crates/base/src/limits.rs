@@ -1,0 +1,132 @@
+//! What stops a search before it is done.
+
+use super::memory::address_space_left;
+pub use super::memory::{default_memory_bytes, resident_bytes};
+use super::phrase::{Phrase, phrase, plural};
+use super::{Error, ErrorKind, Result};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// Measuring memory reads several files, so it is done often only near the limit.
+const FEWEST_MICROS_BETWEEN_MEASUREMENTS: u64 = 4_000;
+const MOST_MICROS_BETWEEN_MEASUREMENTS: u64 = 100_000;
+/// No program fills fresh memory faster than this.
+const MOST_BYTES_IN_A_MICRO: u64 = 20_000;
+/// Work that ends sooner need not find out what the default limit is.
+const MICROS_BEFORE_THE_DEFAULT_LIMIT: u64 = 25_000;
+/// An allocation of this size is always measured first.
+const LARGE_BYTES: usize = 1 << 20;
+/// More threads than cores gain nothing, but a few are granted anywhere, to test what they share.
+const JOBS_ALWAYS_GRANTED: usize = 8;
+/// The address space that a worker may reserve: 64 MiB for its arena in glibc's allocator, the
+/// stacks of 64 processes, and its own.
+const ADDRESS_SPACE_PER_JOB: u64 = 256 << 20;
+
+/// The limits that a user has set.
+#[derive(Clone, Default)]
+pub struct Limits {
+    pub timeout: Option<Duration>,
+    pub stop: Option<Arc<AtomicBool>>,
+    /// For the whole program. The default is most of what is free.
+    pub max_memory: Option<u64>,
+}
+
+pub fn stopped(reason: impl Into<Phrase>) -> Error {
+    Error::new(ErrorKind::Stopped, reason)
+}
+
+/// Fails once a search has made the `most` executions that it may.
+pub fn check_executions(executions: u64, most: Option<u64>) -> Result<()> {
+    match most {
+        Some(most) if executions >= most => Err(stopped(plural!(
+            most,
+            "the limit of {count} execution was reached",
+            "the limit of {count} executions was reached"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+impl Limits {
+    /// Fails once the time is up or the work is interrupted.
+    pub fn check(&self, started: Instant) -> Result<()> {
+        if self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed)) {
+            Err(stopped(phrase!("interrupted")))
+        } else if self.timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
+            Err(stopped(phrase!("the time limit was reached")))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Holds one piece of work to its [`Limits`]. Its threads can share it.
+pub struct Budget {
+    limits: Limits,
+    started: Instant,
+    next_measurement_micros: AtomicU64,
+    measured_bytes: AtomicU64,
+    memory_limit: OnceLock<u64>,
+}
+
+impl Budget {
+    pub fn new(limits: &Limits) -> Self {
+        let first_measurement = match limits.max_memory {
+            None | Some(u64::MAX) => MICROS_BEFORE_THE_DEFAULT_LIMIT,
+            Some(_) => 0,
+        };
+        Self {
+            limits: limits.clone(),
+            started: Instant::now(),
+            next_measurement_micros: AtomicU64::new(first_measurement),
+            measured_bytes: AtomicU64::new(0),
+            memory_limit: OnceLock::new(),
+        }
+    }
+
+    /// Fails with [`ErrorKind::Stopped`] once a limit is reached. It reads the clock, and little else.
+    pub fn check(&self) -> Result<()> {
+        self.reserve(0)
+    }
+
+    /// Like [`check`](Self::check), but also fails if `more_bytes` would pass the memory limit.
+    pub fn reserve(&self, more_bytes: usize) -> Result<()> {
+        self.limits.check(self.started)?;
+        let now_micros = self.started.elapsed().as_micros() as u64;
+        if now_micros < self.next_measurement_micros.load(Relaxed) && more_bytes < LARGE_BYTES {
+            return Ok(());
+        }
+        let used = resident_bytes().unwrap_or(0);
+        self.measured_bytes.store(used, Relaxed);
+        let choose_limit = || self.limits.max_memory.unwrap_or_else(default_memory_bytes);
+        let limit = *self.memory_limit.get_or_init(choose_limit);
+        if used.saturating_add(more_bytes as u64) > limit {
+            let size = limit >> 20;
+            return Err(stopped(phrase!("the memory limit of {size} MiB was reached", size)));
+        }
+        let micros_to_limit = (limit - used - more_bytes as u64) / MOST_BYTES_IN_A_MICRO;
+        let pause = micros_to_limit
+            .clamp(FEWEST_MICROS_BETWEEN_MEASUREMENTS, MOST_MICROS_BETWEEN_MEASUREMENTS);
+        self.next_measurement_micros.store(now_micros + pause, Relaxed);
+        Ok(())
+    }
+
+    /// The size of the whole program when it was last measured.
+    pub fn memory_bytes(&self) -> u64 {
+        self.measured_bytes.load(Relaxed)
+    }
+}
+
+pub fn all_cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// How many of the `wanted` threads are worth starting, and fit under `ulimit -v`. At least one.
+pub fn usable_jobs(wanted: usize) -> usize {
+    let useful = wanted.min(all_cores().max(JOBS_ALWAYS_GRANTED));
+    // The other half is left for the data.
+    let fitting = address_space_left().map_or(u64::MAX, |left| left / 2 / ADDRESS_SPACE_PER_JOB);
+    (useful as u64).min(fitting).max(1) as usize
+}

@@ -1,0 +1,97 @@
+//! Runs a model on real threads.
+//!
+//! `workers` starts and collects the threads, `recorder` carries out their operations, and
+//! `conclude` makes a [`Run`] of what they did.
+
+mod conclude;
+mod recorder;
+mod workers;
+
+use crate::machine::MOST_OPERATIONS;
+use crate::model::Model;
+use crate::results::Run;
+use recorder::Recorder;
+use riffle_base::Result;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use workers::Workers;
+
+const ENGINE: &str = "threads";
+const MAX_THREADS: usize = 4096;
+
+/// Runs a model once, with a thread of the operating system for each process.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Threads {
+    watched: bool,
+    seed: Option<u64>,
+    timeout: Duration,
+    max_operations: u64,
+    max_progress: u64,
+}
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Threads {
+    /// Threads whose order is recorded, so that the run has a trace and a hang is explained.
+    pub fn new() -> Self {
+        Self {
+            watched: true,
+            seed: None,
+            timeout: Duration::from_secs(60),
+            max_operations: MOST_OPERATIONS,
+            max_progress: u64::MAX,
+        }
+    }
+
+    /// With `false` the primitives are plain std ones, as in production. The run then has no
+    /// trace, its invariants are checked only at the end, and a hang lasts until the time-out.
+    pub fn watched(self, watched: bool) -> Self {
+        Self { watched, ..self }
+    }
+
+    /// Fixes what [`choose`](crate::choose) answers. The schedule stays the system's.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Stops the run after this long. The default is a minute.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Stops a watched run after about this many operations. The default is a million.
+    pub fn max_operations(self, max_operations: u64) -> Self {
+        Self { max_operations, ..self }
+    }
+
+    /// Stops the run once a process has called [`progress`](crate::progress) this often.
+    pub fn max_progress(self, max_progress: u64) -> Self {
+        Self { max_progress, ..self }
+    }
+
+    /// Runs `model` until it ends, deadlocks, panics or reaches a limit.
+    pub fn run(&self, model: &Model) -> Result<Run> {
+        let instance = if self.watched { model.instance() } else { model.plain_instance() };
+        instance.validate(MAX_THREADS, "a run on threads")?;
+        let recorder = Arc::new(Recorder::new(instance));
+        let workers = Workers::start(self, &recorder)?;
+        let reports = workers.collect(model);
+        recorder.stop();
+        let reports = reports?;
+
+        let last_end = reports.iter().map(|report| report.ended).max();
+        let duration = last_end.unwrap_or_else(Instant::now).duration_since(workers.started);
+        let mut run = conclude::from_reports(model, &recorder.instance, reports)?;
+        if self.watched {
+            run = conclude::with_history(model, run, &recorder.history(), workers.started)?;
+        }
+        run.seed = self.seed;
+        run.nanos = duration.as_nanos() as u64;
+        Ok(run)
+    }
+}

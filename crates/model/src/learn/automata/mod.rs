@@ -1,0 +1,207 @@
+//! Learns each process as an automaton, by running its code.
+//!
+//! A stack cannot be hashed, and need not be: a process's *position* is its local state at the
+//! start of a step, plus the answers that its operations have had since. To learn an edge, the
+//! step is run again along those answers, and given one more. After that a search needs only
+//! tables of integers.
+
+mod automaton;
+mod binding;
+mod grow;
+mod rerun;
+mod suspended;
+mod values;
+
+pub(crate) use automaton::{Automaton, Edge, EdgeId, Pending, Position, PositionId};
+pub(super) use rerun::Observed;
+pub(crate) use values::ValueId;
+
+use super::routes::Rules;
+use super::trials::{self, Trials};
+use crate::model::Model;
+use crate::runtime::{FirstValues, Id, Instance};
+use riffle_base::Result;
+use riffle_base::limits::Budget;
+use riffle_base::watchdog::Heartbeat;
+use std::rc::Rc;
+use std::sync::Arc;
+use suspended::SuspendedSteps;
+use values::{Values, intern};
+
+/// Fairness is judged with one bit of a word for each process.
+const MAX_PROCESSES: usize = u64::BITS as usize;
+/// A loop around a bare `wait` is followed for this many wake-ups, and then taken to repeat.
+const BARE_WAKE_UPS: u8 = 3;
+
+/// The mutexes that a condvar has been seen with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Partner {
+    None,
+    One(Id),
+    Several,
+}
+
+impl Partner {
+    /// Whether no mutex but `mutex` has been seen.
+    pub fn is_at_most(self, mutex: Id) -> bool {
+        self == Partner::None || self == Partner::One(mutex)
+    }
+}
+
+/// An edge that was learnt by running the code.
+#[derive(Clone, Copy)]
+struct LearntEdge {
+    process: Id,
+    id: EdgeId,
+}
+
+/// All that is known of a model's processes. It grows as edges are asked for.
+pub struct Automata {
+    pub instance: Arc<Instance>,
+    pub processes: Vec<Automaton>,
+    /// For each primitive, the values that it has held. Value 0 is the first.
+    pub values: Vec<Values>,
+    /// For each primitive, whether it is a mutex on which somebody calls `try_lock`.
+    pub is_try_locked: Vec<bool>,
+    /// For each primitive that is a condvar, the mutexes of its waiters.
+    pub partners: Vec<Partner>,
+    pub has_timed_wait: bool,
+    /// Some loop around a bare wait was taken to repeat, which bounds every verdict.
+    pub folded_bare_wait: bool,
+    /// Counts the times that known edges were changed, which outdates all routes.
+    pub revision: u32,
+    /// Some atomic is accessed with an ordering weaker than `SeqCst`.
+    pub has_weak_orderings: bool,
+    pub largest_value_bytes: usize,
+    pub heartbeat: Arc<Heartbeat>,
+    /// In the order of learning.
+    learnt: Vec<LearntEdge>,
+    trials: Rc<Trials>,
+    /// Some step had to be run alone, because no trial had shown what it does.
+    has_run_alone: bool,
+    /// It is dropped first, since a step's destructors may change the values.
+    suspended: SuspendedSteps,
+    _first_values: FirstValues,
+}
+
+impl Automata {
+    /// Automata that know only where each process starts. This makes the model's trials.
+    pub fn new(
+        model: &Model,
+        rules: Rules,
+        heartbeat: Arc<Heartbeat>,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let instance = model.guarded_instance();
+        instance.validate(MAX_PROCESSES, "the explorer")?;
+        let trials = trials::run(model, &instance, rules, &heartbeat, budget)?;
+        Self::start(instance, Rc::new(trials), heartbeat)
+    }
+
+    /// Automata of the same model that have forgotten every edge.
+    pub fn afresh(&self, model: &Model) -> Result<Self> {
+        Self::start(model.guarded_instance(), self.trials.clone(), self.heartbeat.clone())
+    }
+
+    fn start(
+        instance: Arc<Instance>,
+        trials: Rc<Trials>,
+        heartbeat: Arc<Heartbeat>,
+    ) -> Result<Self> {
+        let mut values = Vec::new();
+        for object in &instance.objects {
+            let mut held = Values::default();
+            if let Some(cell) = object.cell() {
+                held.insert(cell.get());
+            }
+            values.push(held);
+        }
+        let mut automata = Self {
+            processes: instance.processes.iter().map(|_| Automaton::default()).collect(),
+            values,
+            is_try_locked: vec![false; instance.objects.len()],
+            partners: vec![Partner::None; instance.objects.len()],
+            has_timed_wait: false,
+            folded_bare_wait: false,
+            revision: 0,
+            has_weak_orderings: false,
+            largest_value_bytes: 0,
+            heartbeat,
+            learnt: Vec::new(),
+            trials,
+            has_run_alone: false,
+            suspended: SuspendedSteps::new(instance.processes.len()),
+            _first_values: instance.restore_on_drop(),
+            instance: instance.clone(),
+        };
+        for process in 0..instance.processes.len() {
+            let (local, next) = automata.observe_start(process)?;
+            automata.enter_step(process, local, next)?;
+        }
+        Ok(automata)
+    }
+
+    pub fn position(&self, process: Id, position: PositionId) -> &Position {
+        self.processes[process].position(position)
+    }
+
+    /// Where a process that is parked at `parked` is once it has been notified.
+    pub fn woken(&self, process: Id, parked: PositionId) -> PositionId {
+        self.processes[process].edges[&EdgeId { from: parked, input: Pending::WOKEN }].to
+    }
+
+    /// How many inputs a position can have, with the values seen so far.
+    pub fn inputs(&self, pending: Pending) -> u32 {
+        match pending {
+            Pending::Acquire(object) | Pending::Atomic(object) => self.values[object].len() as u32,
+            Pending::TryLock(mutex) => self.values[mutex].len() as u32 + 1,
+            Pending::Parked { timed, .. } => 1 + u32::from(timed),
+            Pending::Choose(count) => count,
+            Pending::Done | Pending::Failed(_) => 0,
+            _ => 1,
+        }
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.learnt.len()
+    }
+
+    /// For how many wake-ups a loop around a bare wait was followed, if one was cut off there.
+    pub fn bare_wait_bound(&self) -> Option<u8> {
+        self.folded_bare_wait.then_some(BARE_WAKE_UPS)
+    }
+
+    /// Where `process` goes from a position on `input`. The first time, this runs its code.
+    pub fn edge(&mut self, process: Id, from: PositionId, input: u32) -> Result<Edge> {
+        let id = EdgeId { from, input };
+        if let Some(&edge) = self.processes[process].edges.get(&id) {
+            return Ok(edge);
+        }
+        if let Some(edge) = self.binding_edge(process, id) {
+            self.processes[process].edges.insert(id, edge);
+            return Ok(edge);
+        }
+        let revision = self.revision;
+        let observed = self.observe(process, id)?;
+        let mut writes = None;
+        if let Some(value) = observed.wrote {
+            let object = self.position(process, from).written().expect("the operation wrote");
+            writes = Some(intern(&mut self.values[object], value, &mut self.largest_value_bytes)?);
+        }
+        let to = if let Some(local) = observed.local {
+            self.enter_step(process, local, observed.next)?
+        } else if observed.looped {
+            self.loop_start(process, from, observed.depth, &observed.next)?
+        } else {
+            self.extend_step(process, id, writes, observed.next)?
+        };
+        self.suspended.arrive(process, &self.processes[process], to);
+        if self.revision != revision {
+            self.redirect_edges();
+        }
+        let edge = Edge { to: self.entrance(process, to), writes, progress: observed.progress };
+        self.processes[process].edges.insert(id, edge);
+        self.learnt.push(LearntEdge { process, id });
+        Ok(edge)
+    }
+}
