@@ -1,4 +1,4 @@
-//! Random programs, on every engine and on a reference interpreter. See `docs/evidence.md`.
+//! Random programs, on every engine and on a reference interpreter. See `docs/architecture.md`.
 //!
 //! `RIFFLE_PROGRAMS` sets how many programs the explorer gets, and `RIFFLE_SEED` which.
 

@@ -1,4 +1,4 @@
-//! A run, written down so that it can be executed again. `docs/traces.md` gives the format.
+//! A run, written down so that it can be executed again. `docs/commands.md` gives the format.
 
 mod event;
 mod file;
