@@ -168,7 +168,7 @@ fn a_run_that_the_memory_model_forbids_is_no_violation() {
         system.at_end("one-order", move |_| (ada.state(), ben.state()) != (0, 1));
     });
     let findings = Loom::new().run(&swaps).unwrap();
-    assert_eq!(findings.verdict(), Verdict::HoldsWithinBound);
+    assert_eq!(findings.verdict(), Verdict::Holds);
     assert_says(findings, &["a failure that the memory model forbids"]);
 }
 

@@ -23,13 +23,108 @@ const JOBS_ALWAYS_GRANTED: usize = 8;
 /// stacks of 64 processes, and its own.
 const ADDRESS_SPACE_PER_JOB: u64 = 256 << 20;
 
-/// The limits that a user has set.
-#[derive(Clone, Default)]
+/// The limits that a user has set. A builder offers those that its engine heeds, through
+/// [`limit_setters`](crate::limit_setters). `None` leaves a limit to the engine's default.
+#[derive(Clone, Debug, Default)]
 pub struct Limits {
     pub timeout: Option<Duration>,
     pub stop: Option<Arc<AtomicBool>>,
     /// For the whole program. The default is most of what is free.
     pub max_memory: Option<u64>,
+    pub max_states: Option<u64>,
+    pub max_executions: Option<u64>,
+    /// For one run.
+    pub max_operations: Option<u64>,
+    /// For one process in one run.
+    pub max_progress: Option<u64>,
+}
+
+/// Writes a builder's setters for the [`Limits`] in one of its fields.
+///
+/// A doc comment before a name adds to that setter's own, such as to give the engine's default.
+/// `max_operations` names the type of its argument.
+///
+/// ```
+/// #[derive(Default)]
+/// struct Search {
+///     limits: riffle_base::limits::Limits,
+/// }
+///
+/// impl Search {
+///     riffle_base::limit_setters! {
+///         limits:
+///         timeout,
+///         /// The default is 100.
+///         max_operations(usize),
+///     }
+/// }
+///
+/// assert_eq!(Search::default().max_operations(7).limits.max_operations, Some(7));
+/// ```
+#[macro_export]
+macro_rules! limit_setters {
+    ($($field:ident).+:) => {};
+    ($($field:ident).+: $(#[$doc:meta])* $name:ident $(($count:ty))?, $($rest:tt)*) => {
+        $crate::limit_setters!(@$name $(($count))? [$($field).+] $(#[$doc])*);
+        $crate::limit_setters!($($field).+: $($rest)*);
+    };
+    (@timeout [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops after this long. A search that is stopped is incomplete.
+        $(#[$doc])*
+        pub fn timeout(mut self, timeout: ::std::time::Duration) -> Self {
+            self.$($field)+.timeout = Some(timeout);
+            self
+        }
+    };
+    (@stop_on [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops as incomplete once `flag` is set.
+        $(#[$doc])*
+        pub fn stop_on(mut self, flag: ::std::sync::Arc<::std::sync::atomic::AtomicBool>) -> Self {
+            self.$($field)+.stop = Some(flag);
+            self
+        }
+    };
+    (@max_memory [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops as incomplete before the whole program needs more memory than this.
+        /// The default is four fifths of what the machine or the container has free.
+        $(#[$doc])*
+        pub fn max_memory(mut self, bytes: u64) -> Self {
+            self.$($field)+.max_memory = Some(bytes);
+            self
+        }
+    };
+    (@max_states [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops as incomplete beyond this many states.
+        $(#[$doc])*
+        pub fn max_states(mut self, states: u64) -> Self {
+            self.$($field)+.max_states = Some(states);
+            self
+        }
+    };
+    (@max_executions [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops as incomplete beyond this many executions.
+        $(#[$doc])*
+        pub fn max_executions(mut self, executions: u64) -> Self {
+            self.$($field)+.max_executions = Some(executions);
+            self
+        }
+    };
+    (@max_operations($count:ty) [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops a run after this many operations.
+        $(#[$doc])*
+        pub fn max_operations(mut self, operations: $count) -> Self {
+            self.$($field)+.max_operations = Some(operations as u64);
+            self
+        }
+    };
+    (@max_progress [$($field:tt)+] $(#[$doc:meta])*) => {
+        /// Stops a run once a process has called `progress` this often.
+        $(#[$doc])*
+        pub fn max_progress(mut self, calls: u64) -> Self {
+            self.$($field)+.max_progress = Some(calls);
+            self
+        }
+    };
 }
 
 pub fn stopped(reason: impl Into<Phrase>) -> Error {
@@ -49,6 +144,12 @@ pub fn check_executions(executions: u64, most: Option<u64>) -> Result<()> {
 }
 
 impl Limits {
+    /// The limits of further work, with the time that is left of work that began at `started`.
+    pub fn left_since(&self, started: Instant) -> Self {
+        let timeout = self.timeout.map(|whole| whole.saturating_sub(started.elapsed()));
+        Self { timeout, ..self.clone() }
+    }
+
     /// Fails once the time is up or the work is interrupted.
     pub fn check(&self, started: Instant) -> Result<()> {
         if self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed)) {

@@ -55,8 +55,10 @@ pub(crate) fn run(
     request.named_model()?;
     let target = args.target()?;
     let stop = Some(terminal::stop_flag());
-    let guard =
-        Guard::new(&Limits { timeout: args.timeout, stop, max_memory: args.max_memory }, bar);
+    let guard = Guard::new(
+        &Limits { timeout: args.timeout, stop, max_memory: args.max_memory, ..Limits::default() },
+        bar,
+    );
     let drawing = guard.watch(|| {
         let subject = request.find_subject()?;
         guard.start_drawing();

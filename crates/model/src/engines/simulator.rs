@@ -7,6 +7,7 @@ use crate::machine::{Phase, confirm_without_copies, fails_on};
 use crate::model::Model;
 use crate::results::{Move, Run};
 use crate::runtime::{Id, Next, Op, copies};
+use riffle_base::limits::Limits;
 use riffle_base::random::Stream;
 use riffle_base::text::listed;
 use riffle_base::{Error, Random, Result};
@@ -24,21 +25,14 @@ const SPURIOUS_ONE_IN: u32 = 8;
 pub struct Simulator {
     seed: u64,
     slowness: Vec<(String, u32)>,
-    max_operations: u64,
-    max_progress: u64,
+    limits: Limits,
     checks_invariants: bool,
 }
 
 impl Simulator {
     /// A simulator whose delays, choices and spurious wake-ups come from `seed`.
     pub fn new(seed: u64) -> Self {
-        Self {
-            seed,
-            slowness: Vec::new(),
-            max_operations: MOST_OPERATIONS,
-            max_progress: u64::MAX,
-            checks_invariants: true,
-        }
+        Self { seed, slowness: Vec::new(), limits: Limits::default(), checks_invariants: true }
     }
 
     /// Makes every operation of `process` take `times` as long.
@@ -47,14 +41,11 @@ impl Simulator {
         self
     }
 
-    /// Stops the run after this many operations. The default is a million.
-    pub fn max_operations(self, max_operations: u64) -> Self {
-        Self { max_operations, ..self }
-    }
-
-    /// Stops the run once a process has called [`progress`](crate::progress) this often.
-    pub fn max_progress(self, max_progress: u64) -> Self {
-        Self { max_progress, ..self }
+    riffle_base::limit_setters! {
+        limits:
+        /// The default is a million.
+        max_operations(u64),
+        max_progress,
     }
 
     /// With `false`, invariants are checked only where the run ends, which is faster.
@@ -75,8 +66,8 @@ impl Simulator {
             random: Random::for_stream(self.seed, Stream::Schedule),
             now: 0,
             times: Vec::with_capacity(USUAL_MOVES),
-            moves_left: self.max_operations,
-            max_progress: self.max_progress,
+            moves_left: self.limits.max_operations.unwrap_or(MOST_OPERATIONS),
+            max_progress: self.limits.max_progress.unwrap_or(u64::MAX),
             releases_seen: 0,
         };
         agenda.plan_released(&machine);

@@ -47,7 +47,6 @@ pub struct SearchOptions {
     pub only: Option<String>,
     pub reduces: bool,
     pub spurious_wake_ups: bool,
-    pub max_states: Option<u64>,
     pub step_patience: Duration,
     pub limits: Limits,
     pub on_progress: Option<OnProgress>,
@@ -61,7 +60,6 @@ impl Default for SearchOptions {
             only: None,
             reduces: true,
             spurious_wake_ups: true,
-            max_states: None,
             step_patience: STEP_PATIENCE,
             limits: Limits::default(),
             on_progress: None,
@@ -99,7 +97,7 @@ impl SearchOptions {
     /// Fails if some state is only reached at such a `depth` that the states seem to have no end.
     pub fn check_for_endless_counter(&self, depth: usize, automata: &Automata) -> Result<()> {
         let is_endless = depth >= ENDLESS_COUNT && automata.most_values() >= ENDLESS_COUNT;
-        if is_endless && self.max_states.is_none() {
+        if is_endless && self.limits.max_states.is_none() {
             return Err(stopped(phrase!(
                 "the states seem to have no end (set a limit of states to go further)"
             )));

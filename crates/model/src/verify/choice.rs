@@ -31,7 +31,7 @@ const EXPLORER_UNITS_PER_SYMBOLIC: u64 = 4;
 /// Checks `model` with the options of `explorer`, on whichever engine is quicker.
 pub fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
     // A limit of states asks for a search that stores them.
-    if explorer.options.max_states.is_some() {
+    if explorer.options.limits.max_states.is_some() {
         return explorer.run(model);
     }
     let rival = Arc::new(Mutex::new(Rival {
@@ -101,8 +101,7 @@ impl Rival {
     fn run_until(&mut self, work: u64) {
         let search = self.search.take().unwrap_or_else(|| {
             let mut options = self.options.clone();
-            let timeout = &mut options.limits.timeout;
-            *timeout = timeout.map(|whole| whole.saturating_sub(self.started.elapsed()));
+            options.limits = options.limits.left_since(self.started);
             Search::start(options, self.model.clone())
         });
         // A search that has ended takes no more, and says so below.

@@ -25,11 +25,9 @@ impl Loom {
 
         // It is asked loom's own question, which has no spurious wake-ups.
         let mut c11 = C11::new().spurious_wake_ups(false);
-        c11.limits = self.limits.clone();
-        c11.limits.timeout = self.limits.timeout.map(|it| it.saturating_sub(started.elapsed()));
-        let beside_a_bound = self.preemptions.map(|_| EXECUTIONS_BESIDE_A_BOUND);
-        if let Some(executions) = self.max_executions.or(beside_a_bound) {
-            c11 = c11.max_executions(executions);
+        c11.limits = self.limits.left_since(started);
+        if self.preemptions.is_some() {
+            c11.limits.max_executions.get_or_insert(EXECUTIONS_BESIDE_A_BOUND);
         }
         Ok(decide(findings, c11.check(model, &properties)?))
     }
@@ -57,10 +55,6 @@ fn decide(mut of_loom: Findings, mut of_c11: Findings) -> Findings {
             phrase!("after loom saw a failure that the memory model forbids")
         };
         check.set_scope(Phrase::joined([check.wording().scope, role], ", "));
-        if check.verdict == Verdict::Holds {
-            // Callers of loom rely on never getting more.
-            check.verdict = Verdict::HoldsWithinBound;
-        }
     }
     of_c11
 }

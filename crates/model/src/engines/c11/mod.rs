@@ -25,9 +25,6 @@ use riffle_base::phrase::phrase;
 use riffle_base::property;
 use riffle_base::results::Findings;
 use riffle_base::{Error, Result};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 use verdict::Searched;
 
 const ENGINE: &str = "c11";
@@ -72,7 +69,6 @@ pub struct C11 {
     only: Option<String>,
     steps: Option<u64>,
     spurious_wake_ups: bool,
-    max_executions: Option<u64>,
     pub(crate) limits: Limits,
 }
 
@@ -85,13 +81,7 @@ impl Default for C11 {
 impl C11 {
     /// Every property that it can judge, with spurious wake-ups.
     pub fn new() -> Self {
-        Self {
-            only: None,
-            steps: None,
-            spurious_wake_ups: true,
-            max_executions: None,
-            limits: Limits::default(),
-        }
+        Self { only: None, steps: None, spurious_wake_ups: true, limits: Limits::default() }
     }
 
     /// Checks this property alone.
@@ -110,29 +100,7 @@ impl C11 {
         Self { spurious_wake_ups, ..self }
     }
 
-    /// Stops as incomplete beyond this many executions.
-    pub fn max_executions(self, executions: u64) -> Self {
-        Self { max_executions: Some(executions), ..self }
-    }
-
-    /// Stops as incomplete when the whole program has this many bytes.
-    /// The default is 80% of what is free.
-    pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.limits.max_memory = Some(bytes);
-        self
-    }
-
-    /// Stops as incomplete after this long, even inside a step.
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.limits.timeout = Some(timeout);
-        self
-    }
-
-    /// Stops as incomplete once `flag` is set.
-    pub fn stop_on(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.limits.stop = Some(flag);
-        self
-    }
+    riffle_base::limit_setters! { limits: max_executions, max_memory, timeout, stop_on, }
 
     /// Checks `model`, which may have up to 16 processes. The search stops at its first failure.
     pub fn run(&self, model: &Model) -> Result<Findings> {

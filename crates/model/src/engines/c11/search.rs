@@ -93,7 +93,7 @@ impl Driver {
     }
 
     fn check_limits(&self, executions: u64) -> Result<()> {
-        check_executions(executions, self.options.max_executions)?;
+        check_executions(executions, self.options.limits.max_executions)?;
         self.budget.check()
     }
 }

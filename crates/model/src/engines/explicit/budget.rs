@@ -29,7 +29,7 @@ impl<'a> Budget<'a> {
     pub fn new(explorer: &'a Explorer, limits: &'a limits::Budget) -> Self {
         Self {
             limits,
-            max_states: explorer.options.max_states,
+            max_states: explorer.options.limits.max_states,
             on_progress: explorer.options.on_progress.as_ref(),
             last_report: Cell::new(Instant::now()),
         }

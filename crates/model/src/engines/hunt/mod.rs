@@ -16,9 +16,9 @@ use riffle_base::results::Trace;
 use riffle_base::{Error, ErrorKind, Result};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 use workers::Ending;
+
+const OPERATIONS_IN_A_RUN: u64 = 20_000;
 
 /// Gives the model for the run with this seed.
 type MakeModel = Arc<dyn Fn(u64) -> Result<Model> + Send + Sync>;
@@ -31,7 +31,6 @@ pub struct Hunt {
     seed: u64,
     runs: Range<u64>,
     scheduler: Scheduler,
-    max_operations: usize,
     jobs: usize,
     limits: Limits,
     on_run: Option<OnRun>,
@@ -85,7 +84,6 @@ impl Hunt {
             seed,
             runs: 0..10_000,
             scheduler: Scheduler::Random,
-            max_operations: 20_000,
             jobs: all_cores(),
             limits: Limits::default(),
             on_run: None,
@@ -108,32 +106,18 @@ impl Hunt {
         Self { scheduler, ..self }
     }
 
-    /// Leaves a run after this many operations. The default is 20,000.
-    pub fn max_operations(self, max_operations: usize) -> Self {
-        Self { max_operations, ..self }
-    }
-
     /// The most threads to use. The result does not depend on it.
     pub fn jobs(self, jobs: usize) -> Self {
         Self { jobs: jobs.max(1), ..self }
     }
 
-    /// Stops when the whole program has this many bytes. The default is 80% of what is free.
-    pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.limits.max_memory = Some(bytes);
-        self
-    }
-
-    /// Stops after this long, also in the middle of a run.
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.limits.timeout = Some(timeout);
-        self
-    }
-
-    /// Stops once `flag` is set.
-    pub fn stop_on(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.limits.stop = Some(flag);
-        self
+    riffle_base::limit_setters! {
+        limits:
+        /// The default is 20,000.
+        max_operations(usize),
+        max_memory,
+        timeout,
+        stop_on,
     }
 
     /// Calls `report` after each run.

@@ -123,7 +123,8 @@ impl Queue {
 
     fn run(&self, index: u64, heartbeat: &Heartbeat) -> Result<Option<FailingRun>> {
         self.budget.check()?;
-        let Hunt { scheduler, max_operations, .. } = self.hunt;
+        let Hunt { scheduler, ref limits, .. } = self.hunt;
+        let max_operations = limits.max_operations.unwrap_or(super::OPERATIONS_IN_A_RUN) as usize;
         let seed = nth_seed(self.hunt.seed, index);
         let model = (self.make_model)(seed)?;
         let mut machine = Machine::new(&model, false)?;

@@ -16,9 +16,6 @@ use riffle_base::property;
 use riffle_base::results::Findings;
 use riffle_base::{Error, Result};
 use search::Ending;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 const ENGINE: &str = "loom";
 const MAX_THREADS: usize = 5;
@@ -26,13 +23,12 @@ const MAX_THREADS: usize = 5;
 /// Runs a model of at most five processes under loom. Every run must end.
 ///
 /// loom never wakes a waiter spuriously, and its `notify_one` always wakes the oldest.
-/// So its best verdict is [`Verdict::HoldsWithinBound`](crate::Verdict::HoldsWithinBound).
+/// So its own best verdict is [`Verdict::HoldsWithinBound`](crate::Verdict::HoldsWithinBound).
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Loom {
     pub(crate) preemptions: Option<usize>,
     only: Option<String>,
-    pub(crate) max_executions: Option<u64>,
     pub(crate) limits: Limits,
 }
 
@@ -58,29 +54,7 @@ impl Loom {
         Self { only: Some(property.into()), ..self }
     }
 
-    /// Stops as incomplete beyond this many executions.
-    pub fn max_executions(self, executions: u64) -> Self {
-        Self { max_executions: Some(executions), ..self }
-    }
-
-    /// Stops as incomplete when the whole program has this many bytes.
-    /// The default is 80% of what is free.
-    pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.limits.max_memory = Some(bytes);
-        self
-    }
-
-    /// Stops as incomplete after this long, even inside a step.
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.limits.timeout = Some(timeout);
-        self
-    }
-
-    /// Stops as incomplete once `flag` is set.
-    pub fn stop_on(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.limits.stop = Some(flag);
-        self
-    }
+    riffle_base::limit_setters! { limits: max_executions, max_memory, timeout, stop_on, }
 
     /// What loom alone can show. [`run`](Self::run) goes on to settle a doubt.
     pub(crate) fn search(&self, model: &Model) -> Result<(Findings, Option<Doubt>)> {

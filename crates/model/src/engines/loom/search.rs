@@ -143,7 +143,7 @@ impl Search {
 
     fn check_limits(&self) -> Result<()> {
         let executions = self.state.with(|state| state.executions);
-        check_executions(executions, self.options.max_executions)?;
+        check_executions(executions, self.options.limits.max_executions)?;
         self.budget.check()
     }
 }

@@ -28,7 +28,6 @@ use crate::model::Model;
 use riffle_base::Result;
 use riffle_base::results::{Fairness, Findings};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 const ENGINE: &str = "symbolic";
@@ -92,30 +91,7 @@ impl Symbolic {
         self
     }
 
-    /// Stops as incomplete once more states than this have been counted.
-    pub fn max_states(mut self, states: u64) -> Self {
-        self.options.max_states = Some(states);
-        self
-    }
-
-    /// Stops as incomplete before the whole program needs more memory than this.
-    /// The default is four fifths of what the machine or the container has free.
-    pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.options.limits.max_memory = Some(bytes);
-        self
-    }
-
-    /// Stops as incomplete after this long.
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.options.limits.timeout = Some(timeout);
-        self
-    }
-
-    /// Stops as incomplete once `flag` is set.
-    pub fn stop_on(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.options.limits.stop = Some(flag);
-        self
-    }
+    riffle_base::limit_setters! { options.limits: max_states, max_memory, timeout, stop_on, }
 
     /// How long code may run without a sync operation before it counts as never returning.
     /// The default is ten seconds.

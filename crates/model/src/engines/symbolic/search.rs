@@ -127,7 +127,7 @@ fn round(
     if table.is_outdated(&record.local_is_read) {
         return Ok(End::Outdated);
     }
-    check_state_limit(meter.states.get(), record.options.max_states.unwrap_or(u64::MAX))?;
+    check_state_limit(meter.states.get(), record.options.limits.max_states.unwrap_or(u64::MAX))?;
     if !reached.unknown.is_empty() {
         return match learning_stop {
             Some(stop) => Err(stop),

@@ -7,13 +7,13 @@ mod conclude;
 mod recorder;
 mod workers;
 
-use crate::machine::MOST_OPERATIONS;
 use crate::model::Model;
 use crate::results::Run;
 use recorder::Recorder;
 use riffle_base::Result;
+use riffle_base::limits::Limits;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use workers::Workers;
 
 const ENGINE: &str = "threads";
@@ -25,9 +25,7 @@ const MAX_THREADS: usize = 4096;
 pub struct Threads {
     watched: bool,
     seed: Option<u64>,
-    timeout: Duration,
-    max_operations: u64,
-    max_progress: u64,
+    limits: Limits,
 }
 
 impl Default for Threads {
@@ -39,13 +37,7 @@ impl Default for Threads {
 impl Threads {
     /// Threads whose order is recorded, so that the run has a trace and a hang is explained.
     pub fn new() -> Self {
-        Self {
-            watched: true,
-            seed: None,
-            timeout: Duration::from_secs(60),
-            max_operations: MOST_OPERATIONS,
-            max_progress: u64::MAX,
-        }
+        Self { watched: true, seed: None, limits: Limits::default() }
     }
 
     /// With `false` the primitives are plain std ones, as in production. The run then has no
@@ -59,19 +51,13 @@ impl Threads {
         Self { seed: Some(seed), ..self }
     }
 
-    /// Stops the run after this long. The default is a minute.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
-    /// Stops a watched run after about this many operations. The default is a million.
-    pub fn max_operations(self, max_operations: u64) -> Self {
-        Self { max_operations, ..self }
-    }
-
-    /// Stops the run once a process has called [`progress`](crate::progress) this often.
-    pub fn max_progress(self, max_progress: u64) -> Self {
-        Self { max_progress, ..self }
+    riffle_base::limit_setters! {
+        limits:
+        /// The default is a minute.
+        timeout,
+        /// Only a watched run is counted, and roughly. The default is a million.
+        max_operations(u64),
+        max_progress,
     }
 
     /// Runs `model` until it ends, deadlocks, panics or reaches a limit.

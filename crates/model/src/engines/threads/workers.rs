@@ -3,6 +3,7 @@
 use super::Threads;
 use super::conclude::follow;
 use super::recorder::Recorder;
+use crate::machine::MOST_OPERATIONS;
 use crate::model::Model;
 use crate::runtime::{Id, Next, Runner};
 use riffle_base::random::{Stream, fresh_seed, nth_seed};
@@ -11,6 +12,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// After this long without an operation, the record is examined for a deadlock.
 const QUIET_SPELL: Duration = Duration::from_millis(20);
 /// How long stopped threads get to report.
@@ -67,6 +69,7 @@ impl<'a> Workers<'a> {
     /// Waits for the threads. One that is stuck in a plain std primitive is left behind.
     pub fn collect(&self, model: &Model) -> Result<Vec<Report>> {
         let recorder = self.recorder;
+        let timeout = self.options.limits.timeout.unwrap_or(DEFAULT_TIMEOUT);
         let mut reports = Vec::new();
         let mut stall = Stall::default();
         while reports.len() < recorder.instance.processes.len() {
@@ -83,7 +86,7 @@ impl<'a> Workers<'a> {
                     return Err(Error::new(ErrorKind::Io, message));
                 }
                 Err(_) if recorder.is_stopping() => break,
-                Err(_) if self.started.elapsed() >= self.options.timeout => recorder.stop(),
+                Err(_) if self.started.elapsed() >= timeout => recorder.stop(),
                 Err(_) => {
                     if self.options.watched && stall.is_a_failure(model, recorder)? {
                         recorder.stop();
@@ -153,7 +156,8 @@ impl Worker {
 
     fn must_stop(&self, runner: &Runner) -> bool {
         self.recorder.is_stopping()
-            || runner.progress() >= self.options.max_progress
-            || self.recorder.operations() >= self.options.max_operations
+            || runner.progress() >= self.options.limits.max_progress.unwrap_or(u64::MAX)
+            || self.recorder.operations()
+                >= self.options.limits.max_operations.unwrap_or(MOST_OPERATIONS)
     }
 }
