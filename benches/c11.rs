@@ -2,7 +2,7 @@
 
 // The tests use the rest of it.
 #[allow(dead_code)]
-#[path = "../tests/c11/programs.rs"]
+#[path = "../crates/check/tests/c11/programs.rs"]
 mod programs;
 
 use std::sync::Arc;
@@ -29,8 +29,6 @@ const OPTIMAL: [(&str, usize, u64); 18] = [
     ("fib", 5, 525_630),
     ("mutex", 4, 24),
     ("mutex", 7, 5_040),
-    ("ticket", 3, 6),
-    ("ticket", 4, 24),
 ];
 
 /// Each of some threads adds 1 to an atomic. loom takes at most four, and riffle gets eight.

@@ -17,6 +17,8 @@ struct Watch {
 // SAFETY: the cell in it holds no data.
 unsafe impl Sync for Watch {}
 
+impl std::panic::RefUnwindSafe for Watch {}
+
 impl Watch {
     #[track_caller]
     fn access(&self, writes: bool) {

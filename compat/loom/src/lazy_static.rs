@@ -14,10 +14,12 @@ pub struct Lazy<T> {
 }
 
 impl<T: 'static> Lazy<T> {
-    /// This execution's value. It is never dropped.
+    /// This execution's value. It is dropped once all threads have ended, so as in loom the
+    /// reference must not be kept for longer.
     #[track_caller]
     pub fn get(&'static self) -> &'static T {
-        riffle_check::std::compat::fresh_static(ptr::from_ref(self).addr(), self.init)
+        // SAFETY: loom's signature promises more than loom or we can keep, as the doc above says.
+        unsafe { riffle_check::std::compat::fresh_static(ptr::from_ref(self).addr(), self.init) }
     }
 }
 

@@ -10,6 +10,8 @@ const DEFAULT_MAX_BRANCHES: usize = 1_000;
 const DEFAULT_CHECKPOINT_INTERVAL: usize = 20_000;
 /// riffle counts operations where loom counts none, so each branch allows for many.
 const OPERATIONS_IN_A_BRANCH: usize = 20;
+/// riffle's own limit.
+const LEAST_OPERATIONS: usize = 2_000_000;
 
 /// The settings of a check. Each starts from the `LOOM_*` variable that loom reads for it.
 #[derive(Debug)]
@@ -19,11 +21,11 @@ pub struct Builder {
     pub max_threads: usize,
     /// Limits the length of one execution. It can only raise riffle's own limit.
     pub max_branches: usize,
-    /// The check fails as incomplete after this many executions.
+    /// A bound on the runs, which a pass names.
     pub max_permutations: Option<usize>,
-    /// The check fails as incomplete after this time.
+    /// A bound on the time, which a pass names.
     pub max_duration: Option<Duration>,
-    /// Becomes [`Checker::max_reorderings`].
+    /// Becomes [`Checker::preemptions`].
     pub preemption_bound: Option<usize>,
     /// Where a failure is saved, for `RIFFLE_REPLAY`.
     pub checkpoint_file: Option<PathBuf>,
@@ -69,12 +71,13 @@ impl Builder {
     /// Checks `code`, and panics with the story of a failure.
     #[track_caller]
     pub fn check<F: Fn() + Sync + Send + 'static>(&self, code: F) {
-        let branches = self.max_branches.max(DEFAULT_MAX_BRANCHES);
         // loom runs one execution at a time, and tests that keep counts in statics rely on it.
         let mut checker = Checker::new()
             .for_looms_tests()
             .jobs(variable("RIFFLE_JOBS").unwrap_or(1))
-            .max_operations(branches.saturating_mul(OPERATIONS_IN_A_BRANCH));
+            .max_operations(
+                self.max_branches.saturating_mul(OPERATIONS_IN_A_BRANCH).max(LEAST_OPERATIONS),
+            );
         if let Some(most) = variable("RIFFLE_SPURIOUS") {
             checker = checker.spurious_wake_ups(most).weak_failures(most).timeouts(most);
         }
@@ -85,12 +88,15 @@ impl Builder {
             checker = checker.timeout(limit);
         }
         if let Some(bound) = self.preemption_bound {
-            checker = checker.max_reorderings(bound.try_into().unwrap_or(u32::MAX));
+            checker = checker.preemptions(bound.try_into().unwrap_or(u32::MAX));
         }
         if let Some(file) = &self.checkpoint_file {
             checker = checker.save_to(file);
         }
-        checker.check(code);
+        checker.check(move || {
+            code();
+            riffle_check::std::compat::drop_statics();
+        });
     }
 }
 

@@ -1,41 +1,43 @@
 //! Locks, atomics, channels and shared ownership.
 
+use riffle_check::std::compat::Signal;
+
 pub use riffle_check::std::sync::*;
 
 /// Atomics.
 pub mod atomic {
     pub use riffle_check::std::hint::spin_loop as spin_loop_hint;
-    pub use riffle_check::std::sync::atomic::*;
+    pub use riffle_check::std::sync::atomic::written_when_made::*;
+    pub use riffle_check::std::sync::atomic::{Ordering, compiler_fence, fence};
 }
 
 /// Lets one thread wait for a signal, which is kept if it comes first.
-#[derive(Debug, Default)]
-pub struct Notify {
-    is_signalled: Mutex<bool>,
-    signal: Condvar,
-}
+#[derive(Debug)]
+pub struct Notify(Signal);
 
 impl Notify {
     /// One with no signal.
     #[track_caller]
     pub fn new() -> Self {
-        Self { is_signalled: Mutex::new(false), signal: Condvar::new() }
+        Self(Signal::unraised())
     }
 
     /// Gives the signal.
     #[track_caller]
     pub fn notify(&self) {
-        *self.is_signalled.lock().unwrap() = true;
-        self.signal.notify_one();
+        self.0.raise();
     }
 
     /// Takes the signal, or wakes spuriously.
     #[track_caller]
     pub fn wait(&self) {
-        let mut is_signalled = self.is_signalled.lock().unwrap();
-        if !*is_signalled {
-            is_signalled = self.signal.wait(is_signalled).unwrap();
-        }
-        *is_signalled = false;
+        self.0.wait();
+    }
+}
+
+impl Default for Notify {
+    #[track_caller]
+    fn default() -> Self {
+        Self::new()
     }
 }

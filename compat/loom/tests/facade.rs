@@ -57,16 +57,18 @@ fn a_forgotten_allocation_is_a_leak() {
 }
 
 #[test]
-#[should_panic(expected = "incomplete")]
-fn a_search_that_is_cut_short_fails() {
+fn a_search_stops_at_its_bound_on_permutations() {
+    static RUNS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
     let mut builder = loom::model::Builder::new();
     builder.max_permutations = Some(1);
     builder.check(|| {
+        RUNS.fetch_add(1, Relaxed);
         let count = Arc::new(AtomicUsize::new(0));
         let theirs = count.clone();
         thread::spawn(move || theirs.fetch_add(1, Relaxed));
         count.fetch_add(1, Relaxed);
     });
+    assert_eq!(RUNS.load(Relaxed), 1);
 }
 
 #[test]

@@ -213,6 +213,14 @@ impl Budget {
         Ok(())
     }
 
+    pub fn started(&self) -> Instant {
+        self.started
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.limits.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout)
+    }
+
     /// The size of the whole program when it was last measured.
     pub fn memory_bytes(&self) -> u64 {
         self.measured_bytes.load(Relaxed)

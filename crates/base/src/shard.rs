@@ -54,6 +54,11 @@ impl Shard {
         end_of(self.number - 1)..end_of(self.number)
     }
 
+    #[doc(hidden)]
+    pub fn has_piece(self, index: u64) -> bool {
+        index % u64::from(self.count) == u64::from(self.number - 1)
+    }
+
     /// The index in the whole job of this shard's piece `index`. Both count from 0.
     #[doc(hidden)]
     pub fn piece(self, index: u64) -> u64 {

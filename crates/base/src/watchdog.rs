@@ -15,6 +15,8 @@ use std::time::Duration;
 pub const STEP_PATIENCE: Duration = Duration::from_secs(10);
 /// Once a limit is reached, model code gets this long to come to its next operation.
 const GRACE: Duration = Duration::from_millis(500);
+/// A check whose time is up may still be telling a failure.
+const OVERTIME: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(20);
 /// As much as a main thread usually has, since a model's set-up and checks run here.
 const LEAST_STACK_BYTES: usize = 8 << 20;
@@ -68,6 +70,41 @@ pub fn on_another_thread<T: Send>(
         let thread = std::thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, code);
         Ok(thread.map_err(cannot_start)?.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
+}
+
+/// Runs `work` on a thread of its own, which is left behind if it outlasts `timeout` by much.
+pub fn within<T: Send + 'static>(
+    timeout: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::Builder::new().stack_size(LEAST_STACK_BYTES);
+    let worker = thread.spawn(move || drop(sender.send(work()))).map_err(cannot_start)?;
+    match receiver.recv_timeout(timeout.saturating_add(OVERTIME)) {
+        Err(RecvTimeoutError::Disconnected) => {
+            resume_unwind(worker.join().expect_err("it sent nothing"))
+        }
+        received => Ok(received.ok()),
+    }
+}
+
+/// For work that cannot be left behind: ends the process as failed, unless it is dropped in time.
+pub struct Alarm {
+    _silenced_by_its_drop: mpsc::Sender<()>,
+}
+
+impl Alarm {
+    pub fn set(timeout: Duration, message: String) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            if receiver.recv_timeout(timeout.saturating_add(OVERTIME))
+                == Err(RecvTimeoutError::Timeout)
+            {
+                crate::exit::fail(&message);
+            }
+        });
+        Self { _silenced_by_its_drop: sender }
+    }
 }
 
 fn cannot_start(cause: std::io::Error) -> Error {

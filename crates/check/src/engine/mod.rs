@@ -1,33 +1,37 @@
 //! Checks whole, real executions of a program under RC11, the repaired C11 memory model.
 //!
-//! It searches execution graphs, not schedules. Start with `search`, which says how. `graph` and
-//! `clocks` hold the data, `seq_cst` and `revisit` the rules, and `execution` runs the program.
+//! A check flows one way. `plan` decides on stages, and `work` carries out each: a search by
+//! `explore`, or `random` runs. `verdict` judges what they covered, and `story` tells a failure.
+//!
+//! Below those, `execution` keeps a running program in step with a graph, and `graph` has the
+//! memory model and the search of execution graphs, which knows nothing of programs.
 
-mod advance;
-mod checker;
-mod clocks;
-mod event;
-pub mod execution;
-mod graph;
-pub mod halt;
-mod lap;
-mod origin;
-mod pairing;
-mod pauses;
-mod plain;
-mod polls;
-mod revisit;
-mod sampling;
+mod bounds;
+mod crew;
+mod execution;
+mod explore;
+mod fair;
+pub mod graph;
+mod halt;
+mod livelock;
+mod loops;
+mod plan;
+mod random;
+mod replay;
 mod script;
-pub mod search;
-mod seq_cst;
-pub mod settings;
-mod spin;
-pub mod standstill;
-mod steps;
+mod settings;
 mod story;
 mod verdict;
-mod workers;
-mod writing_loops;
+mod work;
 
-pub use checker::{Checker, check};
+pub use bounds::{Bounds, Coverage, Cuts, PerBudget, budget_of};
+pub use crew::{Crew, Job, Progress, Threads};
+pub use execution::Execution;
+pub use explore::{Ending, Explorer};
+pub use halt::{Halt, Lesson, Lessons, NO_DATA_RACE, NO_LEAK, NO_LIVELOCK, Step, Violation};
+pub use plan::{Outcome, carry_out};
+pub use replay::{replay, tell};
+pub use script::Found;
+pub use settings::{Effort, Settings, Subject};
+pub use verdict::{ENGINE, check, judge};
+pub use work::{End, Report};

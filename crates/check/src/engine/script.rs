@@ -1,213 +1,263 @@
 //! Writes a failing execution down as a list of decisions, and follows such a list.
 
-use super::event::{Kind, NOWHERE, Stamp};
-use super::execution::Execution;
-use super::graph::Graph;
+use super::execution::{Execution, Logged, Status};
+use super::graph::{Kind, NOWHERE, Stamp};
 use super::halt::{Step, Violation};
-use super::spin::SHORT_PROBE_ROUNDS;
-use super::steps::Status;
-use crate::native::{Outcome, ThreadId};
+use super::livelock::Cycle;
+use crate::program::{ENDS_OF_THREADS, ThreadId, parts_of};
 use riffle_base::results::{Decision, Script};
 use riffle_base::{Error, ErrorKind};
+use serde::{Deserialize, Serialize};
+
+/// It changes whenever a primitive comes to make other operations.
+pub const EDITION: u32 = 2;
+/// A stretch of up to so many decisions is folded if it comes so often in a row.
+const LONGEST_FOLDED: usize = 64;
+const FEWEST_REPEATS: usize = 8;
 
 /// A violation, and how to make it happen again.
+#[derive(Serialize, Deserialize)]
 pub struct Found {
-    pub violation: Violation,
-    pub script: Script,
-}
-
-/// Puts a graph's events in an order that reads well: few switches of thread, and a read is stale
-/// only where no order avoids that.
-struct Writer<'a> {
-    execution: &'a Execution<'a>,
-    /// For each event, whether it is still to be written down.
-    is_left: Vec<bool>,
-    /// For each thread, the index of its next event.
-    next: Vec<usize>,
-    /// The threads in the order of their spawns, which is how a replay numbers them.
-    spawned: Vec<ThreadId>,
-    decisions: Vec<Decision>,
+    pub property: String,
+    /// That of a panic, in case it does not happen again.
+    pub message: String,
+    /// First one that reads well, and then the run just as it was made.
+    pub scripts: Vec<Script>,
 }
 
 impl Execution<'_> {
-    pub fn write_down(&self, violation: Violation) -> Found {
-        let graph = &self.graph;
-        let latest = |thread: ThreadId| graph.predecessor(thread, self.threads[thread].done);
-        // What is no cause of the failure is left out. Some failures show only at the very end.
-        let ends = match violation {
-            Violation::Failure { thread, .. } if self.status(thread) != Status::Gone => {
-                Some([latest(thread), None])
+    pub fn write_down(&self, violation: &Violation) -> Found {
+        let mut scripts = Vec::new();
+        if let &Violation::Livelock(Some(cycle)) = violation {
+            scripts.push(self.endless_script(cycle));
+        } else {
+            let ends = self.last_causes(violation);
+            let is_needed = |stamp: Stamp| {
+                self.is_performed(stamp)
+                    && ends
+                        .as_ref()
+                        .is_none_or(|ends| ends.iter().any(|&end| self.graph.causes(stamp, end)))
+            };
+            for order in [&self.graph.reading_order(is_needed), &self.performed] {
+                scripts.push(self.script(fold(&self.decisions(order))));
             }
-            Violation::Race { first, second, .. } => {
-                let first =
-                    graph.predecessor(first.thread, first.index + usize::from(first.is_atomic));
-                Some([first, latest(second.thread)])
-            }
-            _ => None,
-        };
-        let length = match violation {
-            Violation::Livelock => self.first_fruitless_overrun().unwrap_or(graph.len()),
-            _ => graph.len(),
-        };
-        let is_needed = |stamp: Stamp| {
-            let is_cause = |end| graph.causes(stamp, end);
-            stamp < length && ends.is_none_or(|ends| ends.into_iter().flatten().any(is_cause))
-        };
-        let mut writer = Writer {
-            execution: self,
-            is_left: (0..graph.len()).map(is_needed).collect(),
-            next: vec![0; graph.threads.len()],
-            spawned: vec![0],
-            decisions: Vec::new(),
-        };
-        let mut current = 0;
-        while let Some(stamp) = writer.pick(current) {
-            current = graph.events[stamp].thread;
-            writer.write(stamp);
         }
-        let [spurious_wake_ups, timeouts, weak_failures] = self.settings.budgets;
-        let watches_ends = self.lessons.watches_ends;
-        let decisions = writer.decisions;
-        let script = Script { spurious_wake_ups, timeouts, weak_failures, watches_ends, decisions };
-        Found { violation, script }
+        let message = match *violation {
+            Violation::Failure { thread, .. } => self.program.failure(thread).message,
+            _ => String::new(),
+        };
+        Found { property: violation.property().to_owned(), message, scripts }
     }
 
-    /// Runs the program as the decisions say. It is an error if they do not fit the program, or if
-    /// RC11 forbids them.
-    pub fn follow(&mut self, decisions: &[Decision]) -> Step {
-        self.follows_script = true;
-        self.replay()?;
+    /// The events that the violation rests on, with their causes. `None` if it shows only at the end.
+    fn last_causes(&self, violation: &Violation) -> Option<Vec<Stamp>> {
+        let latest = |thread: ThreadId| (thread, self.threads[thread].done);
+        let mut points = match *violation {
+            Violation::Failure { thread, .. } if self.status(thread) != Status::Gone => self
+                .program
+                .witnesses(thread)
+                .into_iter()
+                .map(parts_of)
+                .chain([latest(thread)])
+                .collect(),
+            Violation::Race { first, second, .. } => {
+                vec![
+                    (first.thread, first.index + usize::from(first.is_atomic)),
+                    latest(second.thread),
+                ]
+            }
+            _ => return None,
+        };
+        // Time has passed only because nothing else could happen.
+        let last_wait = self
+            .graph
+            .events
+            .iter()
+            .rposition(|it| matches!(it.kind, Kind::Expiry))
+            .map_or(0, |it| it + 1);
+        let before_it = |thread: ThreadId| {
+            (thread, self.graph.threads[thread].events.partition_point(|&it| it < last_wait))
+        };
+        points.extend(self.graph.thread_ids().map(before_it).filter(|&(_, events)| events > 0));
+        Some(
+            points
+                .into_iter()
+                .filter_map(|(thread, events)| self.graph.predecessor(thread, events))
+                .collect(),
+        )
+    }
+
+    fn endless_script(&self, Cycle { start, period }: Cycle) -> Script {
+        let mut order = self.graph.reading_order(|stamp| stamp < start);
+        order.extend(start..start + period);
+        let decisions = self.decisions(&order);
+        let last = (start..start + period).filter(|&it| !self.graph.events[it].is_update()).count();
+        let (before, cycle) = decisions.split_at(decisions.len() - last);
+        self.script([&fold(before), cycle, &[Decision::Again { last, times: None }]].concat())
+    }
+
+    fn script(&self, decisions: Vec<Decision>) -> Script {
+        let [spurious_wake_ups, timeouts, weak_failures] = self.deviations;
+        let details = &self.lessons.details;
+        Script {
+            edition: Some(EDITION),
+            spurious_wake_ups,
+            timeouts,
+            weak_failures,
+            watches_ends: details.contains(&ENDS_OF_THREADS),
+            details: details.iter().copied().filter(|&it| it != ENDS_OF_THREADS).collect(),
+            stream: (self.stream != 0).then(|| self.stream.to_string()),
+            max_delay_nanos: self
+                .settings
+                .max_delay
+                .map(|it| it.as_nanos().try_into().unwrap_or(u64::MAX)),
+            decisions,
+        }
+    }
+
+    fn decisions(&self, order: &[Stamp]) -> Vec<Decision> {
+        let graph = &self.graph;
+        // For each location, the positions that have been written, in order.
+        let mut written = vec![Vec::new(); graph.locations.len()];
+        let mut decisions = Vec::new();
+        for &stamp in order.iter().filter(|&&it| !graph.events[it].is_update()) {
+            let event = &graph.events[stamp];
+            let thread = event.thread;
+            decisions.push(match event.kind {
+                Kind::Retry => Decision::Retry { thread },
+                Kind::Expiry => Decision::Expire { thread },
+                Kind::Spawn(child) => Decision::Step { thread, pick: child },
+                _ if event.location == NOWHERE => {
+                    Decision::Step { thread, pick: event.value as usize }
+                }
+                _ => {
+                    let (written, position) =
+                        (&mut written[event.location], graph.position_seen(stamp));
+                    let older = written.partition_point(|&it| it <= position);
+                    let pick = written.len() - older;
+                    if event.is_write() || event.begins_update() {
+                        written.insert(older, position + usize::from(!event.is_write()));
+                    }
+                    Decision::Step { thread, pick }
+                }
+            });
+        }
+        decisions
+    }
+
+    /// Runs the program as the script says. It is an error if that does not fit the program, or if
+    /// RC11 forbids it.
+    pub fn follow(&mut self, script: &Script) -> Step {
+        self.restart()?;
+        let decisions = &script.decisions;
+        let mut logged_before = Vec::new();
         for (index, &decision) in decisions.iter().enumerate() {
-            if !self.decide(decision)? {
+            logged_before.push(self.log.as_ref().map_or(0, Vec::len));
+            let is_allowed = match decision {
+                Decision::Again { last, times } if (1..=index).contains(&last) => self.repeat(
+                    &decisions[index - last..index],
+                    logged_before[index - last],
+                    times,
+                )?,
+                _ => self.decide(decision)?,
+            };
+            if !is_allowed {
                 let message =
                     format!("the code does not allow decision {} of the trace", index + 1);
                 return Err(Error::new(ErrorKind::Mismatch, message).into());
             }
         }
-        let can_run = |thread| matches!(self.status(thread), Status::Ready | Status::WouldBlock(_));
-        if !self.graph.thread_ids().any(can_run) {
-            self.judge_standstill()?;
+        let can_move = |thread| {
+            self.can_run(thread) || self.waits_on_an_old_value(thread) || self.has_timer(thread)
+        };
+        if self.has_exited() || !self.graph.thread_ids().any(can_move) {
+            return self.judge_standstill();
         }
         Ok(())
     }
 
+    /// Makes `decisions` again, untold. They were first logged from the entry `first` on.
+    fn repeat(&mut self, decisions: &[Decision], first: usize, times: Option<usize>) -> Step<bool> {
+        let mut log = self.log.take();
+        log.iter_mut().for_each(|log| log.push(Logged::Repetition { first, times }));
+        let count = times.map_or(self.settings.max_operations() as usize, |it| {
+            it.saturating_mul(decisions.len())
+        });
+        let refusal = decisions
+            .iter()
+            .cycle()
+            .take(count)
+            .map(|&it| self.decide(it))
+            .find(|it| !matches!(it, Ok(true)));
+        self.log = log;
+        match refusal {
+            None if times.is_none() => Err(Violation::Livelock(None).into()),
+            refusal => refusal.unwrap_or(Ok(true)),
+        }
+    }
+
     fn decide(&mut self, decision: Decision) -> Step<bool> {
-        let (Decision::Run { thread, .. }
-        | Decision::Spin { thread, .. }
-        | Decision::Retry { thread }
-        | Decision::Overrun { thread }
-        | Decision::Expire { thread }) = decision;
-        if !self.graph.has_thread(thread) {
+        let can_step = |thread| {
+            matches!(self.status(thread), Status::Ready | Status::WouldBlock(_) | Status::Selecting)
+        };
+        let waits = |thread| {
+            matches!(self.status(thread), Status::Blocked | Status::Spinning)
+                || self.has_timer(thread)
+        };
+        let (mut event, pick) = match decision {
+            Decision::Step { thread, pick } | Decision::Run { thread, pick }
+                if can_step(thread) =>
+            {
+                (self.next_event(thread), pick)
+            }
+            Decision::Retry { thread } if waits(thread) => {
+                return self.release(thread, Kind::Retry).map(|()| true);
+            }
+            Decision::Expire { thread } if self.has_timer(thread) => {
+                return self.release(thread, Kind::Expiry).map(|()| true);
+            }
+            _ => return Ok(matches!(decision, Decision::Spin { .. } | Decision::Overrun { .. })),
+        };
+        let picks = self.picks(&event);
+        let pick = match &mut event.kind {
+            _ if matches!(decision, Decision::Run { .. }) => {
+                Some(pick).filter(|it| picks.contains(it))
+            }
+            Kind::Spawn(child) => {
+                *child = pick;
+                (pick <= u16::MAX.into() && !self.graph.has_thread(pick)).then_some(0)
+            }
+            // The reads that follow show whether it is right.
+            Kind::Selection => Some(pick),
+            _ if event.location == NOWHERE => Some(pick).filter(|it| picks.contains(it)),
+            _ => picks.rev().nth(pick),
+        };
+        let stamp = self.graph.len();
+        if !pick.is_some_and(|pick| self.graph.try_push(event, pick, &mut self.seq_cst)) {
             return Ok(false);
         }
-        let stamp = self.graph.len();
-        match (decision, self.status(thread)) {
-            (Decision::Run { pick, .. }, Status::Ready | Status::WouldBlock(_)) => {
-                if !self.try_push(thread, pick) {
-                    return Ok(false);
-                }
-                self.perform_from(stamp)?;
-            }
-            (Decision::Spin { period, .. }, Status::Ready | Status::WouldBlock(_)) => {
-                if !(1..=self.threads[thread].done).contains(&period.into()) {
-                    return Ok(false);
-                }
-                self.mark_spinning(thread, period.into());
-                let has_an_effect = self.have_an_effect(self.last_round(thread));
-                return Ok(has_an_effect || self.probe(thread, period.into(), SHORT_PROBE_ROUNDS));
-            }
-            (Decision::Retry { .. }, Status::Blocked | Status::Spinning) => {
-                self.release(thread, Kind::Retry)?;
-            }
-            (Decision::Overrun { .. }, Status::Spinning) => self.release(thread, Kind::Overrun)?,
-            (Decision::Expire { .. }, _) if self.is_in_timed_wait(thread) => {
-                self.release(thread, Kind::Expiry)?;
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
+        self.perform_from(stamp).map(|()| true)
     }
 }
 
-impl Writer<'_> {
-    fn pick(&self, current: ThreadId) -> Option<Stamp> {
-        let graph = &self.execution.graph;
-        let threads = std::iter::once(current).chain(self.spawned.iter().copied());
-        let heads =
-            threads.filter_map(|thread| graph.threads[thread].events.get(self.next[thread]));
-        first_in_order(graph, &self.is_left, heads.copied())
+/// Puts `Again` for the middle of each stretch that is repeated often.
+fn fold(decisions: &[Decision]) -> Vec<Decision> {
+    let mut folded = Vec::new();
+    let mut rest = decisions;
+    while let Some(&next) = rest.first() {
+        let repeats =
+            |length: usize| rest.chunks(length).take_while(|&it| it == &rest[..length]).count();
+        let stretch = (1..=LONGEST_FOLDED.min(rest.len()))
+            .map(|it| (it, repeats(it)))
+            .find(|it| it.1 >= FEWEST_REPEATS);
+        let Some((length, count)) = stretch else {
+            folded.push(next);
+            rest = &rest[1..];
+            continue;
+        };
+        folded.extend(&rest[..length]);
+        folded.push(Decision::Again { last: length, times: Some(count - 2) });
+        rest = &rest[length * (count - 1)..];
     }
-
-    fn write(&mut self, stamp: Stamp) {
-        let graph = &self.execution.graph;
-        let event = &graph.events[stamp];
-        let thread = self.spawned.iter().position(|&it| it == event.thread).expect("it is spawned");
-        self.decisions.push(match event.kind {
-            Kind::Retry => Decision::Retry { thread },
-            Kind::Overrun => Decision::Overrun { thread },
-            Kind::Expiry => Decision::Expire { thread },
-            _ if event.location == NOWHERE => Decision::Run { thread, pick: event.value as usize },
-            _ => {
-                let older = &graph.locations[event.location].writes[..graph.position_seen(stamp)];
-                Decision::Run {
-                    thread,
-                    pick: older.iter().filter(|&&it| self.is_written(it)).count(),
-                }
-            }
-        });
-        if let Kind::Spawn(child) = event.kind {
-            self.spawned.push(child);
-        }
-        let is_update = matches!(event.kind, Kind::Read { outcome: Outcome::Write(_), .. });
-        for &done in graph.threads[event.thread].events[event.index..]
-            .iter()
-            .take(1 + usize::from(is_update))
-        {
-            self.is_left[done] = false;
-            self.next[event.thread] += 1;
-            let period = graph.events[done].spin_period;
-            if period > 0 {
-                self.decisions.push(Decision::Spin { thread, period });
-            }
-        }
-    }
-
-    fn is_written(&self, stamp: Stamp) -> bool {
-        let event = &self.execution.graph.events[stamp];
-        event.index < self.next[event.thread]
-    }
-}
-
-/// Which of `heads`, the next events of their threads, comes first among the events that are left.
-pub(super) fn first_in_order(
-    graph: &Graph,
-    is_left: &[bool],
-    heads: impl Iterator<Item = Stamp> + Clone,
-) -> Option<Stamp> {
-    let mut enabled = heads.filter(|&stamp| is_enabled(graph, is_left, stamp));
-    enabled.clone().find(|&stamp| is_in_order(graph, is_left, stamp)).or_else(|| enabled.next())
-}
-
-fn is_enabled(graph: &Graph, is_left: &[bool], stamp: Stamp) -> bool {
-    let cause = match graph.events[stamp].kind {
-        Kind::Read { source, .. } => Some(source),
-        Kind::Join(thread) => graph.threads[thread].events.last().copied(),
-        _ => None,
-    };
-    is_left[stamp] && cause.is_none_or(|cause| is_left.get(cause) != Some(&true))
-}
-
-/// Whether the event can come now without making another access stale.
-fn is_in_order(graph: &Graph, is_left: &[bool], stamp: Stamp) -> bool {
-    let event = &graph.events[stamp];
-    let position = match event.kind {
-        Kind::Write { position, .. } => position,
-        Kind::Read { outcome: Outcome::Write(_), .. } => graph.position_seen(stamp) + 1,
-        // A time-out reads best when all else has been done.
-        Kind::Retry | Kind::Expiry | Kind::Overrun => return false,
-        _ => return true,
-    };
-    let history = &graph.locations[event.location];
-    let mut others = history.writes.iter().chain(&history.reads).filter(|&&it| it != stamp);
-    !others.any(|&other| is_left[other] && graph.position_seen(other) < position)
+    folded
 }

@@ -1,58 +1,90 @@
-//! What a search covers, and what stops it.
+//! What a check is asked to cover, and what stops it.
 
-use crate::native::Deviation;
-use riffle_base::Flags;
+use super::bounds::PerBudget;
+use crate::program::Detail;
 use riffle_base::limits::{Limits, all_cores};
 use riffle_base::phrase::Phrase;
+use riffle_base::{Flags, Shard};
+use std::time::Duration;
 
-/// A number for each kind of [`Deviation`].
-pub(crate) type PerDeviation<T> = [T; DEVIATIONS.len()];
-pub(super) const DEVIATIONS: [Deviation; 3] =
-    [Deviation::SpuriousWake, Deviation::TimeOut, Deviation::WeakFailure];
+/// A loop that ends within this many operations is never called a livelock. It is also the default
+/// limit for one execution.
+pub const LIVELOCK_OPERATIONS: u64 = 2_000_000;
 
 #[derive(Clone)]
 pub struct Settings {
+    pub effort: Effort,
     pub jobs: usize,
     pub limits: Limits,
-    /// How often each thread may deviate in each way.
-    pub budgets: PerDeviation<u32>,
-    pub max_reorderings: Option<u32>,
-    pub max_executions: Option<u64>,
-    /// For one execution.
-    pub max_operations: usize,
-    /// How many rounds of a spin loop are searched, if the default is not wanted.
-    pub spin_rounds: Option<usize>,
-    /// A hinted loop gets only a short probe, until no other thread can run. Some of loom's tests
-    /// spin for a millisecond of real time, which a long probe would use up.
-    pub trusts_hints: bool,
-    /// After a pass within `max_reorderings`, that bound is raised for up to this many more runs.
-    pub runs_beyond_the_bound: u64,
+    /// The limits on time and on executions are bounds that the user wants, so reaching one is a pass.
+    pub has_limits_as_bounds: bool,
+    /// The part of the search to make, on one core.
+    pub shard: Option<Shard>,
+    /// Of all random runs.
+    pub seed: u64,
+    /// What the program includes from the start.
+    pub details: Vec<Detail>,
+    pub preemptions: Option<u32>,
+    pub reorderings: Option<u32>,
+    /// The rounds of a long loop that are always searched.
+    pub rounds: Option<u32>,
+    /// Only a program that knows which of its loops spin can do without.
+    pub bounds_long_loops: bool,
+    /// `None` leaves a budget to the plan. One that is given holds for random runs too.
+    pub deviations: PerBudget<Option<u32>>,
+    /// The longest that a thread which could run is held up while timers fire. `None` is for ever.
+    pub max_delay: Option<Duration>,
     pub allows_thread_panics: bool,
-    pub sampling: Option<Sampling>,
+    /// The program ends with its first thread, and others that still wait or loop are no fault.
+    pub ends_with_main: bool,
+    /// A run that reaches the limit of operations is cut there, and is no fault.
+    pub allows_endless_runs: bool,
+    /// A run that the search no longer needs is run to its end, and not abandoned.
+    pub finishes_every_run: bool,
 }
 
-/// Random runs, in place of a search.
-#[derive(Clone, Copy)]
-pub struct Sampling {
-    pub runs: u64,
-    pub seed: u64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// A search. If that cuts anything, also random runs and wider bounds, within a budget of
+    /// operations.
+    Thorough,
+    /// The search within the least bounds, and nothing else.
+    SearchOnly,
+    /// Random runs, growing bounds on preemptions and a whole search, for as long as this.
+    Timed(Duration),
+    /// So many random runs, by all the schedulers.
+    Sample(u64),
+    /// So many plain random walks.
+    Walk(u64),
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            effort: Effort::Thorough,
             jobs: all_cores(),
             limits: Limits::default(),
-            budgets: [1; DEVIATIONS.len()],
-            max_reorderings: None,
-            max_executions: None,
-            max_operations: 20_000,
-            spin_rounds: None,
-            trusts_hints: false,
-            runs_beyond_the_bound: 0,
+            has_limits_as_bounds: false,
+            shard: None,
+            seed: 0,
+            details: Vec::new(),
+            preemptions: None,
+            reorderings: None,
+            rounds: None,
+            bounds_long_loops: true,
+            deviations: [None; 3],
+            max_delay: None,
             allows_thread_panics: false,
-            sampling: None,
+            ends_with_main: false,
+            allows_endless_runs: false,
+            finishes_every_run: false,
         }
+    }
+}
+
+impl Settings {
+    pub fn max_operations(&self) -> u64 {
+        self.limits.max_operations.unwrap_or(LIVELOCK_OPERATIONS)
     }
 }
 
@@ -63,6 +95,4 @@ pub struct Subject {
     pub scope: Phrase,
     /// One check is given for each, and for any other that is violated.
     pub properties: Vec<&'static str>,
-    /// The property that a livelock violates.
-    pub livelock: &'static str,
 }

@@ -2,16 +2,21 @@
 //!
 //! Any call that makes a request may unwind, when the engine abandons the execution.
 
+use super::Identity;
 use super::identity::REAL_THREAD;
 use super::world::{self, Child, ThreadState, World, with_world};
-use super::{Deviation, Identity, Object, Op, Pointee, Read, Request, ThreadId, Variable, Wording};
+use crate::primitives::{Caller, Tables};
+use crate::program::{
+    Detail, Object, Op, Place, Pointee, Read, Request, ThreadId, Variable, Wording,
+};
+use riffle_base::Site;
 use riffle_base::coroutine;
 use riffle_base::model_hooks::MODEL_HOOKS;
+use riffle_base::phrase::phrase;
 use std::any::Any;
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 /// A thread that hints this often with no operation between is waiting for something unchecked.
 const MOST_HINTS_IN_A_ROW: u32 = 10_000_000;
@@ -59,17 +64,95 @@ pub(crate) fn refuse_stray(primitive: &Identity) {
     }
 }
 
-/// Every return after a switch of stacks is mispredicted, so this is inlined.
+const ACCESS: &Wording =
+    &Wording { name: "read", tell: |seen| Some(phrase!("reads {cell}", cell = seen.object)) };
+const CHANGE: &Wording =
+    &Wording { name: "write", tell: |seen| Some(phrase!("writes {cell}", cell = seen.object)) };
+
+/// The running thread, at a place in its code.
+#[derive(Clone, Copy)]
+pub(crate) struct Call(pub Site);
+
+#[inline(always)]
+#[track_caller]
+pub(crate) fn here() -> Call {
+    Call(Location::caller())
+}
+
+impl Caller for Call {
+    #[inline(always)]
+    fn request(self, op: Op, wording: &'static Wording) -> u64 {
+        if with_world(|world| world.on_behalf.get().is_some()) {
+            leave_behalf_for(op);
+        }
+        suspend(self.0, op, wording)
+    }
+
+    fn hint(self) {
+        with_world(|world| world.hints.update(|hints| hints + 1));
+    }
+
+    #[inline]
+    fn thread(self) -> ThreadId {
+        current_thread()
+    }
+
+    fn new_object(self) -> Object {
+        with_world(|world| world.objects.borrow_mut().add_part(self.0))
+    }
+
+    #[inline]
+    fn with_tables<T>(self, code: impl FnOnce(&mut Tables) -> T) -> T {
+        with_world(|world| code(&mut world.tables.borrow_mut()))
+    }
+}
+
 #[inline(always)]
 #[track_caller]
 fn request(op: Op, wording: &'static Wording) -> u64 {
-    let site = Location::caller();
+    here().request(op, wording)
+}
+
+/// Says that a destructor runs on behalf of several threads, or with `None` that it is over.
+pub(crate) fn act_on_behalf(wanted: Option<Detail>) {
+    if wanted.is_none() && !is_panicking() {
+        request(Op::Follow(None), Wording::SILENT);
+    } else if wanted.is_none() {
+        note_own_thread();
+    }
+    with_world(|world| world.on_behalf.set(wanted));
+}
+
+#[cold]
+fn leave_behalf_for(op: Op) {
+    if !matches!(
+        op,
+        Op::Access { .. }
+            | Op::Destroy(_)
+            | Op::Free(_)
+            | Op::Follow(_)
+            | Op::Here
+            | Op::IsAfter(_)
+    ) {
+        note_own_thread();
+    }
+}
+
+/// Says that what the code does next depends on which thread runs it.
+pub(crate) fn note_own_thread() {
+    if let Some(detail) = with_world(|world| world.on_behalf.take()) {
+        request(Op::Want(detail), Wording::SILENT);
+    }
+}
+
+/// Every return after a switch of stacks is mispredicted, so this is inlined.
+#[inline(always)]
+fn suspend(site: Site, op: Op, wording: &'static Wording) -> u64 {
     with_world(
         #[inline(always)]
         |world| {
-            let site = world.next_site.take().unwrap_or(site);
             let follows_hint = world.hints.take() > 0;
-            world.request.set(Request { op, site, wording, follows_hint });
+            world.request.set(Request { op, place: Place::Source(site), wording, follows_hint });
             world.requests.update(|count| count + 1);
             // Asked before others run, so that a panic is put down to the thread that has it.
             let is_unwinding = world.is_unwinding();
@@ -96,7 +179,7 @@ fn abandon(world: &World, is_spawning: bool) {
 
 #[inline]
 #[track_caller]
-fn object(identity: &Identity) -> Object {
+pub(crate) fn object(identity: &Identity) -> Object {
     match with_world(|world| world.objects.borrow().own_object(identity)) {
         Some(object) => object,
         None => meet(identity),
@@ -159,22 +242,20 @@ pub(crate) fn fence(order: Ordering) {
     request(Op::Fence(order), Wording::SILENT);
 }
 
-/// Every number below `options` is tried.
-#[track_caller]
-pub(crate) fn choose(options: u32, wording: &'static Wording) -> u32 {
-    if options < 2 { 0 } else { request(Op::Choose(options), wording) as u32 }
-}
-
-/// Whether the deviation happens here.
-#[track_caller]
-pub(crate) fn deviates(deviation: Deviation) -> bool {
-    request(Op::Deviate(deviation), Wording::SILENT) == 1
-}
-
 /// Call it before a plain access to what `cell` guards.
 #[track_caller]
 pub(crate) fn access(cell: &Identity, writes: bool) {
-    request(Op::Access { object: object(cell), writes }, Wording::SILENT);
+    request(Op::Access { object: object(cell), writes }, if writes { CHANGE } else { ACCESS });
+}
+
+/// Like a write with [`access`], which a story leaves out.
+#[track_caller]
+pub(crate) fn initialise(cell: &Identity) {
+    request(Op::Access { object: object(cell), writes: true }, Wording::SILENT);
+}
+
+pub(crate) fn destroy(primitive: &Identity) {
+    request(Op::Destroy(object(primitive)), Wording::SILENT);
 }
 
 /// Whether this execution has used the primitive.
@@ -214,11 +295,12 @@ pub(crate) fn spawn(
         }
     }
     with_thread(|thread| {
-        thread.child = Some(Child { body, name, stack_bytes, time_reported: thread.time_reported });
+        thread.child = Some(Child { body, name, stack_bytes });
     });
     let unspawned = Unspawned;
     let child = request(Op::Spawn, Wording::SILENT) as ThreadId;
     std::mem::forget(unspawned);
+    with_thread(|thread| thread.children.push(child));
     child
 }
 
@@ -228,6 +310,12 @@ pub(crate) fn spawn(
 pub(crate) fn join(thread: ThreadId, claims: bool) {
     request(Op::Join(thread), Wording::SILENT);
     with_world(|world| world.threads.borrow_mut()[thread].is_claimed |= claims);
+    with_thread(|own| own.claimed.extend(claims.then_some(thread)));
+}
+
+/// Whether the running thread has joined the handle of this one.
+pub(crate) fn is_claimed(thread: ThreadId) -> bool {
+    with_thread(|own| own.claimed.contains(&thread))
 }
 
 pub(crate) fn has_unclaimed_panic(thread: ThreadId) -> bool {
@@ -237,36 +325,39 @@ pub(crate) fn has_unclaimed_panic(thread: ThreadId) -> bool {
     })
 }
 
-/// Whether a thread must store a flag as it ends.
-#[inline]
-pub(crate) fn announces_ends() -> bool {
-    with_world(|world| world.announces_ends.get())
-}
-
-/// Call it before reading such a flag. Few programs do, so a search starts without the stores,
-/// and starts again at the first call.
-#[track_caller]
-pub(crate) fn watch_ends() {
-    if !announces_ends() {
-        request(Op::WatchEnds, Wording::SILENT);
+/// Waits for the end of every other thread. Only for the first.
+pub(crate) fn join_all() {
+    let mut left = with_thread(|thread| thread.children.clone());
+    while let Some(thread) = left.pop() {
+        join(thread, false);
+        left.extend(with_world(|world| world.threads.borrow()[thread].children.clone()));
+    }
+    let unheard =
+        |it: &ThreadState| it.message.clone().filter(|_| it.has_panicked && !it.is_claimed);
+    if let Some(message) = with_world(|world| world.threads.borrow().iter().find_map(unheard)) {
+        fail(message);
     }
 }
 
-/// Lets virtual time pass for this thread. Its waits are kept apart from the clock, so that a
-/// sleep writes nothing, and a loop that sleeps is still a spin loop.
-#[track_caller]
-pub(crate) fn pass_time(duration: Duration) {
-    request(Op::Pass(u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX)), Wording::SILENT);
+/// Runs `code`, in which a panic makes std abort the process.
+pub(crate) fn without_unwinding(code: impl FnOnce()) {
+    match catch_unwind(AssertUnwindSafe(code)) {
+        Ok(()) => {}
+        Err(payload) if is_ending() => resume_unwind(payload),
+        Err(payload) => {
+            fail(format!("{}, and then the program aborts", riffle_base::panics::caught(&*payload)))
+        }
+    }
 }
 
-/// The nanoseconds that this thread, and those that it depends on, have waited since it last asked.
-pub(crate) fn take_waited() -> u64 {
-    let passed = request(Op::TimePassed, Wording::SILENT);
-    with_thread(|thread| {
-        let reported = thread.time_reported;
-        thread.time_reported = reported.max(passed);
-        passed.saturating_sub(reported)
-    })
+/// Ends the execution with a failure that no `catch_unwind` can contain.
+#[cold]
+#[track_caller]
+pub(crate) fn fail(message: String) -> ! {
+    with_thread(|thread| thread.message = Some(message));
+    request(Op::Fail, Wording::SILENT);
+    // Only a thread that was unwinding already gets an answer.
+    coroutine::strand()
 }
 
 /// Notes a panic that the thread's body has caught for its `JoinHandle`. The thread then counts
@@ -284,12 +375,6 @@ pub(crate) fn refuse(explanation: &str) -> ! {
     request(Op::Refuse, Wording::SILENT);
     // Only a thread that was unwinding already gets an answer.
     coroutine::strand()
-}
-
-/// Runs `code`, which makes one request, as if from `site`. A destructor has no caller to name.
-pub(crate) fn at<T>(site: riffle_base::Site, code: impl FnOnce() -> T) -> T {
-    with_world(|world| world.next_site.set(Some(site)));
-    code()
 }
 
 /// Says that the thread is spinning.
@@ -339,6 +424,7 @@ pub(crate) fn is_carried_over(identity: &Identity) -> bool {
 
 /// This thread's one value of type `T`. It is dropped after the execution, outside the check.
 pub(crate) fn thread_data<T: Default + 'static>() -> Rc<T> {
+    note_own_thread();
     with_thread(|thread| find_or_add(&mut thread.data))
 }
 

@@ -1,15 +1,17 @@
 //! A closure of ordinary code, as a [`Program`].
 
 use super::identity::{REAL_THREAD, RunningCheck};
+use super::quarantine;
 use super::world::{Child, ThreadState, World, with_world};
-use super::{Object, Op, Program, Request, ThreadId};
+use crate::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
 use riffle_base::Result;
 use riffle_base::coroutine::unwinding::{hide_panics, restore_panics};
 use riffle_base::coroutine::{self, Cancelled, Coroutine, DEFAULT_STACK_BYTES, Stack, Stop};
 use riffle_base::phrase::{Phrase, phrase};
-use riffle_base::{Failure, Site, panics};
+use riffle_base::{Failure, Site, panics, source_line};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::rc::Rc;
 
 /// riffle's types make frames larger than std's, so an overflow here is no proof of one there.
@@ -29,6 +31,8 @@ pub(super) struct Thread {
 pub(crate) struct Closure {
     code: Rc<dyn Fn()>,
     pub(super) site: Site,
+    /// As under loom, the code need only make the same operations in each run, with any values.
+    allows_any_values: bool,
     pub(super) world: Rc<World>,
     _running: RunningCheck,
     pub(super) threads: Vec<Option<Thread>>,
@@ -46,10 +50,12 @@ pub(crate) struct Closure {
 
 impl Closure {
     /// `site` is where the check was asked for.
-    pub fn new(code: Rc<dyn Fn()>, site: Site) -> Self {
+    pub fn new(code: Rc<dyn Fn()>, site: Site, allows_any_values: bool) -> Self {
+        riffle_base::exit::fail_if(super::world::is_entered);
         Self {
             code,
             site,
+            allows_any_values,
             world: Rc::new(World::new()),
             _running: RunningCheck::begin(),
             threads: Vec::new(),
@@ -63,7 +69,7 @@ impl Closure {
 
     #[inline]
     pub(super) fn add_thread(&mut self, id: ThreadId, child: Child) -> Result<()> {
-        let Child { body, name, stack_bytes, time_reported } = child;
+        let Child { body, name, stack_bytes } = child;
         // A smaller stack is not honoured: riffle's own types make frames larger.
         let stack = Stack::new(stack_bytes.unwrap_or(0).max(DEFAULT_STACK_BYTES))?;
         let coroutine = Coroutine::new(stack, move || live(body));
@@ -73,7 +79,6 @@ impl Closure {
             states.resize_with(id + 1, ThreadState::default);
         }
         states[id].name = name;
-        states[id].time_reported = time_reported;
         self.threads[id] =
             Some(Thread { coroutine, waits_on: None, last_child: 0, hidden_panics: 0 });
         self.spawn_order.push(id);
@@ -118,7 +123,7 @@ impl Closure {
             }
         };
         self.world.hints.set(0);
-        Request::silent(op, self.site)
+        Request::silent(op, Place::Source(self.site))
     }
 }
 
@@ -151,15 +156,15 @@ pub(super) fn note_panic(payload: &(dyn Any + Send)) {
 }
 
 impl Program for Closure {
-    fn begin(&mut self, announces_ends: bool) -> Result<()> {
+    fn begin(&mut self, details: &[Detail], _stream: u64) -> Result<()> {
         self.silence = Some(panics::silence());
-        self.world.announces_ends.set(announces_ends);
+        self.world.tables.borrow_mut().begin(details);
         self.outer_panics = if std::thread::panicking() { hide_panics() } else { 0 };
         self.world.objects.borrow_mut().begin_execution();
         self.named.clear();
         let code = self.code.clone();
         let body = Box::new(move || code());
-        let main = Child { body, name: None, stack_bytes: None, time_reported: 0 };
+        let main = Child { body, name: None, stack_bytes: None };
         self.add_thread(0, main)
     }
 
@@ -194,12 +199,21 @@ impl Program for Closure {
         Ok(())
     }
 
+    fn selected(&self, object: Object) -> Option<u64> {
+        self.world.tables.borrow().selected(object)
+    }
+
+    fn holders(&self, object: Object) -> Vec<ThreadId> {
+        self.world.tables.borrow().holders(object)
+    }
+
     fn failure(&self, thread: ThreadId) -> Failure {
         let message = self.world.threads.borrow()[thread].message.clone();
         Failure { property: None, message: message.unwrap_or_default() }
     }
 
     fn end(&mut self, latest: &dyn Fn(Object) -> Option<u64>) {
+        self.world.on_behalf.set(None);
         let has_stranded = self.unwind_threads(latest);
         if self.unwinder.take().is_some() {
             // It is stranded, so its panic would never end.
@@ -219,7 +233,7 @@ impl Program for Closure {
         } else if !data.is_empty() {
             coroutine::drop_safely(Box::new(data));
         }
-        super::quarantine::release();
+        quarantine::release();
         self.silence = None;
         if self.outer_panics > 0 {
             restore_panics(self.outer_panics);
@@ -235,6 +249,7 @@ impl Program for Closure {
     }
 
     fn object_name(&mut self, object: Object) -> Phrase {
+        let object = self.world.tables.borrow().owner(object);
         if !self.named.contains(&object) {
             self.named.push(object);
         }
@@ -244,7 +259,35 @@ impl Program for Closure {
         kind.numbered(1 + earlier.filter(|&&other| descriptions[other].kind == kind).count())
     }
 
-    fn object_site(&self, object: Object) -> Option<Site> {
-        Some(self.world.objects.borrow().descriptions[object].made_at)
+    fn object_place(&self, object: Object) -> Option<Place> {
+        let object = self.world.tables.borrow().owner(object);
+        let description = self.world.objects.borrow().descriptions[object];
+        (description.address != 0).then_some(Place::Source(description.made_at))
+    }
+
+    fn source_of(&self, place: Place) -> Option<String> {
+        let Place::Source(site) = place else { return None };
+        let own_source = Path::new(file!()).ancestors().nth(2).expect("this file is in src/native");
+        let is_own = ["std", "native"]
+            .iter()
+            .any(|it| Path::new(site.file()).starts_with(own_source.join(it)));
+        (!is_own).then(|| source_line(site))
+    }
+
+    /// Only addresses may, and none is much below that of the program's own statics.
+    fn may_differ(&self, old: u64, new: u64) -> bool {
+        let lowest_address = (OVERFLOW.as_ptr().addr() as u64 / 2).min(1 << 32);
+        self.allows_any_values || old.min(new) >= lowest_address
+    }
+
+    fn assumptions(&self) -> Vec<Phrase> {
+        let mut assumptions = vec![phrase!(
+            "threads share data only through the types of riffle::std, which are all that it sees"
+        )];
+        assumptions.extend(
+            quarantine::is_in_use()
+                .then(|| phrase!("no address is given out again after it is freed")),
+        );
+        assumptions
     }
 }

@@ -105,6 +105,11 @@ impl Identity {
         }
     }
 
+    /// The same for all that are made at one place, in every process.
+    pub fn class(&self) -> u64 {
+        u64::from(self.made_at.line()) << 12 | u64::from(self.made_at.column())
+    }
+
     /// Whether any check has used it.
     pub fn has_been_checked(&self) -> bool {
         let name = self.name.load(Relaxed);
@@ -177,6 +182,17 @@ impl Objects {
     #[inline]
     pub fn has_met_a_real_thread(&self) -> bool {
         visit_mark(self.serial).load(Relaxed) == self.serial
+    }
+
+    /// An object that is no primitive by itself.
+    pub fn add_part(&mut self, made_at: Site) -> Object {
+        self.descriptions.push(Description {
+            kind: Kind::Named(&"Thread"),
+            made_at,
+            address: 0,
+            is_carried_over: false,
+        });
+        self.descriptions.len() - 1
     }
 
     /// For an identity that is not yet this execution's own.

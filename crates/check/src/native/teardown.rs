@@ -4,8 +4,11 @@
 //! exclude, and a scope must outlive its threads. They get them from a plain memory that has only
 //! the latest values. A thread whose destructors cannot end is stranded.
 
+use super::Closure;
 use super::closure::Thread;
-use super::{Closure, Object, Op, Outcome, Program, Request, ThreadId, Variable, Waiting};
+use crate::program::{
+    Deviation, Object, Op, Outcome, Place, Program, Request, ThreadId, Variable, Waiting,
+};
 use rustc_hash::FxHashMap;
 
 /// The requests that one thread may make before the next has its turn.
@@ -16,9 +19,16 @@ const MOST_TURNS: usize = 100;
 struct Memory<'a> {
     latest: &'a dyn Fn(Object) -> Option<u64>,
     written: FxHashMap<Object, u64>,
+    nanos: u64,
 }
 
 impl Memory<'_> {
+    /// An hour passes at each look at the clock.
+    fn tick(&mut self) -> u64 {
+        self.nanos += 3_600_000_000_000;
+        self.nanos
+    }
+
     fn value(&self, variable: Variable) -> u64 {
         let written = self.written.get(&variable.object).copied();
         written.or_else(|| (self.latest)(variable.object)).unwrap_or(variable.initial)
@@ -32,7 +42,7 @@ impl Closure {
             return false;
         }
         self.world.is_ending.set(true);
-        let mut memory = Memory { latest, written: FxHashMap::default() };
+        let mut memory = Memory { latest, written: FxHashMap::default(), nanos: u64::MAX / 4 };
         for _ in 0..MOST_TURNS {
             let mut has_moved = false;
             // Children go first, since a scope waits for them.
@@ -63,7 +73,7 @@ impl Closure {
 
     /// False if the thread cannot move.
     fn take_turn(&mut self, thread: ThreadId, memory: &mut Memory) -> bool {
-        let mut next = Request::silent(Op::Finish, self.site);
+        let mut next = Request::silent(Op::Finish, Place::Source(self.site));
         for done in 0..REQUESTS_IN_A_TURN {
             match self.answer(thread, memory) {
                 Some(answer) => self.resume(thread, answer, &mut next),
@@ -101,6 +111,11 @@ impl Closure {
                 let child = self.spawn_order.iter().max().map_or(0, |last| last + 1);
                 self.spawn(thread, child).ok().map(|()| child as u64)
             }
+            Op::Select { object, is_timed } => self.selected(object).or(is_timed.then_some(0)),
+            // Every deadline has come.
+            Op::Now => Some(u64::MAX),
+            Op::Deviate(Deviation::Clock) => Some(memory.tick()),
+            Op::IsAfter(_) => Some(1),
             Op::Join(other) => self.has_returned(other).then_some(0),
             _ => Some(0),
         }

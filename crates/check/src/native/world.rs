@@ -1,12 +1,12 @@
 //! What the threads of one execution share with whoever runs them.
 
 use super::identity::Objects;
-use super::{Op, Pointee, Request, ThreadId};
+use crate::primitives::Tables;
+use crate::program::{Detail, Op, Place, Pointee, Request, ThreadId};
 use riffle_base::coroutine::unwinding::CAN_HIDE_PANICS;
 use riffle_base::panics;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::panic::Location;
 use std::ptr;
 use std::rc::Rc;
 
@@ -19,7 +19,6 @@ pub(super) struct Child {
     pub body: Box<dyn FnOnce()>,
     pub name: Option<String>,
     pub stack_bytes: Option<usize>,
-    pub time_reported: u64,
 }
 
 #[derive(Default)]
@@ -33,8 +32,9 @@ pub(super) struct ThreadState {
     pub has_panicked: bool,
     /// Its `JoinHandle` has been joined.
     pub is_claimed: bool,
-    /// How much of the waiting before it has been added to the clock, in nanoseconds.
-    pub time_reported: u64,
+    pub children: Vec<ThreadId>,
+    /// The threads whose handles it has joined.
+    pub claimed: Vec<ThreadId>,
     /// The memory behind each pointer that it has read from an atomic.
     pub pointees: Vec<Pointee>,
     pub data: Vec<Rc<dyn Any>>,
@@ -54,6 +54,8 @@ impl ThreadState {
         self.has_panicked = false;
         self.is_claimed = false;
         self.pointees.clear();
+        self.children.clear();
+        self.claimed.clear();
     }
 }
 
@@ -61,14 +63,13 @@ pub(super) struct World {
     pub running: Cell<ThreadId>,
     /// What the running thread leaves for the engine when it suspends.
     pub request: Cell<Request>,
-    /// Stands in for the caller of the next request.
-    pub next_site: Cell<Option<riffle_base::Site>>,
+    /// While a destructor runs on behalf of several threads, what is wanted if it does too much.
+    pub on_behalf: Cell<Option<Detail>>,
     /// How often the running thread has hinted at a spin since its last request.
     pub hints: Cell<u32>,
     /// How many requests have been made.
     pub requests: Cell<u64>,
-    /// Each thread stores a flag as it ends, for `is_finished`.
-    pub announces_ends: Cell<bool>,
+    pub tables: RefCell<Tables>,
     /// The execution is over, and its threads are being unwound.
     pub is_ending: Cell<bool>,
     /// Whether some thread has been seen unwinding in this execution.
@@ -82,11 +83,11 @@ impl World {
     pub fn new() -> Self {
         Self {
             running: Cell::new(0),
-            request: Cell::new(Request::silent(Op::Finish, Location::caller())),
-            next_site: Cell::new(None),
+            request: Cell::new(Request::silent(Op::Finish, Place::Code(0))),
+            on_behalf: Cell::new(None),
             hints: Cell::new(0),
             requests: Cell::new(0),
-            announces_ends: Cell::new(false),
+            tables: RefCell::default(),
             is_ending: Cell::new(false),
             has_unwound: Cell::new(false),
             objects: RefCell::default(),

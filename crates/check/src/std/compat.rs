@@ -2,10 +2,14 @@
 
 use super::sync::{OnceLock, without_leak_checks};
 use super::thread::{Builder, JoinHandle};
-use crate::native::{Identity, Kind, calls};
+use super::word::Word;
+use crate::native::{Identity, Kind, Op, calls};
+use crate::primitives::{Caller, Topic, park};
+use crate::program::Detail;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// Starts a thread whose code need not be `Send`, since a check has only one real thread.
@@ -19,15 +23,62 @@ pub fn spawn_local<T: 'static>(
     JoinHandle(unsafe { builder.spawn_checked(code, false) })
 }
 
-/// The value of the static at `key` in this execution. It is never dropped, since the reference
-/// may be kept for ever.
+/// The execution ends by dropping its lazy statics.
+const HAS_STATICS: Detail = Topic::Own.of(0);
+
+type Static = OnceLock<Box<dyn Any>>;
+
+#[derive(Default)]
+struct Statics(RefCell<BTreeMap<usize, Rc<Static>>>);
+
+/// The value of the static at `key` in this execution.
+///
+/// # Safety
+/// The reference must not be used after the execution.
 #[track_caller]
-pub fn fresh_static<T: 'static>(key: usize, make: fn() -> T) -> &'static T {
-    #[derive(Default)]
-    struct Statics(RefCell<FxHashMap<usize, Rc<OnceLock<&'static dyn Any>>>>);
+pub unsafe fn fresh_static<T: 'static>(key: usize, make: fn() -> T) -> &'static T {
+    if !calls::here().has(HAS_STATICS) {
+        calls::here().ask(Op::Want(HAS_STATICS));
+    }
     let slot = calls::execution_data::<Statics>().0.borrow_mut().entry(key).or_default().clone();
-    let value = *slot.get_or_init(|| Box::leak(Box::new(without_leak_checks(make))));
-    value.downcast_ref().expect("a static has one type")
+    let value = slot.get_or_init(|| Box::new(without_leak_checks(make)));
+    // SAFETY: the box lives until `drop_statics`, or else until the execution is over.
+    unsafe { &*std::ptr::from_ref(value.downcast_ref::<T>().expect("a static has one type")) }
+}
+
+/// Waits for all other threads, and drops the values of [`fresh_static`], if there are any.
+pub fn drop_statics() {
+    if !calls::here().has(HAS_STATICS) {
+        return;
+    }
+    // Thread-locals may still use them.
+    super::thread::drop_locals();
+    calls::join_all();
+    let statics = calls::execution_data::<Statics>();
+    let take_one = || statics.0.borrow_mut().pop_first();
+    std::iter::from_fn(take_one).for_each(drop);
+}
+
+/// A signal for one waiting thread. It orders each notifier before the waiter, and nothing else.
+#[derive(Debug)]
+pub struct Signal(Word);
+
+impl Signal {
+    #[track_caller]
+    pub fn unraised() -> Self {
+        Self(Word::new(Kind::Named(&"Notify")))
+    }
+
+    #[track_caller]
+    pub fn raise(&self) {
+        park::leave_token(calls::here(), self.0.variable());
+    }
+
+    /// It may also return spuriously.
+    #[track_caller]
+    pub fn wait(&self) {
+        park::park(calls::here(), self.0.variable(), None);
+    }
 }
 
 /// A check reports it as a leak unless it is dropped.

@@ -8,6 +8,7 @@ pub mod cell;
 pub mod compat;
 pub mod future;
 pub mod hint;
+pub mod process;
 pub mod sync;
 pub mod thread;
 pub mod time;

@@ -1,29 +1,14 @@
 //! Time, as in [`std::time`]. In a check it is virtual, so nothing really waits.
 
-use super::word::Word;
-use crate::native::{Deviation, Kind, Outcome, Wording, calls};
+use crate::native::calls;
+use crate::primitives::time;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering::Relaxed;
 
 pub use std::time::*;
 
-/// What passes at each look at the clock, so that a loop which waits for a deadline ends.
-const TICK: Duration = Duration::from_millis(1);
-/// How long a thread may be held up. It is meant to outlast any deadline.
-const HOLD_UP: Duration = Duration::from_secs(365 * 24 * 60 * 60);
-
-/// Nanoseconds since the execution began.
-struct Clock(Word);
-
-impl Default for Clock {
-    fn default() -> Self {
-        Self(Word::new(Kind::Named(&"Instant")))
-    }
-}
-
-/// As [`std::time::Instant`]. In a check, a look at the clock may find that a year has passed,
-/// which counts as one of the thread's time-outs.
+/// As [`std::time::Instant`]. In a check, a look at the clock may find that a year has passed, or no
+/// time at all. Either counts as one of the thread's time-outs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instant(std::time::Instant);
 
@@ -35,12 +20,7 @@ impl Instant {
         if !calls::is_checking() {
             return Self(std::time::Instant::now());
         }
-        let pause = if calls::deviates(Deviation::TimeOut) { HOLD_UP } else { TICK };
-        let step = calls::take_waited().saturating_add(pause.as_nanos() as u64);
-        let advance = |time: u64, [step, _]: [u64; 2]| Outcome::Write(time.saturating_add(step));
-        let clock = calls::execution_data::<Clock>();
-        let before = clock.0.update(advance, step, Relaxed, Wording::SILENT);
-        Self(*START + Duration::from_nanos(before.saturating_add(step)))
+        Self(*START + Duration::from_nanos(time::now(calls::here())))
     }
 
     /// The time since this instant.

@@ -1,10 +1,12 @@
 //! Shared ownership whose counts are checked.
 //!
-//! std's `Arc` holds the value. Each change to its counts comes straight after the checked one, so
-//! the two agree, and the same thread is the last owner in both.
+//! std's `Arc` holds the value, and at first its counts are the only ones. Once a program observes
+//! their order they are an atomic word too. Each change to std's then comes straight after the checked
+//! one, so the two agree.
 
 use crate::native::{Identity, Kind, Outcome, Read, Wording, calls};
-use crate::std::word::Rule;
+use crate::primitives::Rule;
+use crate::primitives::counts::Count;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -19,6 +21,18 @@ const WEAK: u64 = 1 << 32;
 /// `None` for what was made outside a check.
 #[derive(Clone, Default)]
 struct Counts(Option<RealArc<Identity>>);
+
+/// Is dropped after the value. It is set if that has been dropped on behalf of several threads.
+#[derive(Default)]
+struct OnBehalf(bool);
+
+impl Drop for OnBehalf {
+    fn drop(&mut self) {
+        if self.0 {
+            calls::act_on_behalf(None);
+        }
+    }
+}
 
 /// The counts of each value whose address has been given out.
 #[derive(Default)]
@@ -53,21 +67,48 @@ impl Counts {
         self.0.as_deref().filter(|identity| calls::is_checking_use(identity))
     }
 
-    /// The word that it finds, if it is checked.
+    /// `None` unless it is checked, and its changes commute.
     #[track_caller]
-    fn update(&self, rule: Rule, operand: u64, order: Ordering) -> Option<u64> {
-        let read = Read::new(rule, [operand, 0], order, Relaxed);
-        Some(calls::read(self.checked()?, STRONG, read, Wording::SILENT))
+    fn commuting(&self) -> Option<Count> {
+        let identity = self.checked()?;
+        Some(Count { object: calls::object(identity), class: identity.class() })
+            .filter(|it| !it.is_an_atomic(calls::here()))
+    }
+
+    /// The word that it finds, if there is one. Otherwise std's counts may be looked at.
+    #[track_caller]
+    fn read(&self, read: Read) -> Option<u64> {
+        if let Some(count) = self.commuting() {
+            count.look(calls::here());
+            return None;
+        }
+        Some(calls::read(self.checked()?, STRONG, read.never_waiting(), Wording::SILENT))
+    }
+
+    #[track_caller]
+    fn update(&self, rule: Rule, order: Ordering) -> Option<u64> {
+        let found = self.read(Read::new(rule, [0; 2], order, Relaxed));
+        self.commuting().inspect(|count| count.change(calls::here()));
+        found
     }
 
     #[track_caller]
     fn load(&self, order: Ordering) -> Option<u64> {
-        Some(calls::read(self.checked()?, STRONG, Read::load(order), Wording::SILENT))
+        self.read(Read::load(order))
     }
 
     #[track_caller]
     fn add(&self, amount: u64, order: Ordering) -> Option<u64> {
-        self.update(|word, [amount, _]| Outcome::Write(word.wrapping_add(amount)), amount, order)
+        if let Some(count) = self.commuting() {
+            count.change(calls::here());
+            return None;
+        }
+        self.read(Read::new(
+            |word, [amount, _]| Outcome::Write(word.wrapping_add(amount)),
+            [amount, 0],
+            order,
+            Relaxed,
+        ))
     }
 
     #[track_caller]
@@ -76,19 +117,32 @@ impl Counts {
         self.clone()
     }
 
-    /// Gives up a strong reference, once.
+    /// Gives up a strong reference, once. True if the value must be dropped on behalf of others.
     #[track_caller]
-    fn release(&mut self) {
+    fn release(&mut self, is_last: impl FnOnce() -> bool) -> bool {
         let counts = std::mem::take(self);
-        if counts.add(STRONG.wrapping_neg(), Release).is_some_and(|word| word % WEAK == STRONG) {
-            counts.free();
+        let Some(count) = counts.commuting() else {
+            if counts.add(STRONG.wrapping_neg(), Release).is_some_and(|word| word % WEAK == STRONG)
+            {
+                counts.free();
+            }
+            return false;
+        };
+        count.release(calls::here());
+        if !is_last() {
+            return false;
         }
+        let wanted = count.destroy(calls::here());
+        counts.free();
+        wanted.inspect(|_| calls::act_on_behalf(wanted)).is_some()
     }
 
     #[track_caller]
     fn free(&self) {
         if let Some(identity) = self.checked() {
-            self.load(Acquire);
+            if self.commuting().is_none() {
+                self.load(Acquire);
+            }
             calls::free(identity);
         }
     }
@@ -119,6 +173,7 @@ impl Counts {
 pub struct Arc<T: ?Sized> {
     pub(super) real: RealArc<T>,
     counts: Counts,
+    on_behalf: OnBehalf,
 }
 
 /// As [`std::sync::Weak`].
@@ -131,7 +186,7 @@ impl<T> Arc<T> {
     /// The first owner of `value`.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        Self { real: RealArc::new(value), counts: Counts::new() }
+        Self::of(RealArc::new(value), Counts::new())
     }
 
     /// The first owner of a value that has a weak reference to itself.
@@ -142,7 +197,7 @@ impl<T> Arc<T> {
         let real =
             RealArc::new_cyclic(|real| make(&Weak { real: real.clone(), counts: counts.clone() }));
         counts.add(STRONG, Release);
-        Self { real, counts }
+        Self::of(real, counts)
     }
 
     /// The first owner of a value that never moves.
@@ -158,17 +213,20 @@ impl<T> Arc<T> {
         let take = |word, _| {
             if word % WEAK == STRONG { Outcome::Write(word - STRONG) } else { Outcome::Keep }
         };
-        if this.counts.update(take, 0, Relaxed).is_some_and(|word| word % WEAK != STRONG) {
+        let owners = this.counts.update(take, Relaxed).map(|word| (word % WEAK) as usize);
+        if owners.unwrap_or_else(|| RealArc::strong_count(&this.real)) != 1 {
             return Err(this);
         }
         std::mem::take(&mut this.counts).free();
-        RealArc::try_unwrap(this.into_real()).map_err(|real| Self { real, counts: Counts(None) })
+        RealArc::try_unwrap(this.into_real()).map_err(|real| Self::of(real, Counts(None)))
     }
 
     /// Gives up this owner, and gives the value if it was the last.
     #[track_caller]
     pub fn into_inner(mut this: Self) -> Option<T> {
-        this.counts.release();
+        if this.counts.release(|| RealArc::strong_count(&this.real) == 1) {
+            calls::note_own_thread();
+        }
         RealArc::into_inner(this.into_real())
     }
 
@@ -192,8 +250,10 @@ impl<T> Arc<T> {
             if has_only_weak { Outcome::Write(word - STRONG) } else { Outcome::Keep }
         };
         let read = Read::new(leave_weak_references, [0; 2], Acquire, Acquire);
-        let counts = this.counts.checked();
-        match counts.map(|counts| calls::read(counts, STRONG, read, Wording::SILENT)) {
+        let real_word = RealArc::strong_count(&this.real) as u64
+            + RealArc::weak_count(&this.real) as u64 * WEAK;
+        let commuting = this.counts.commuting().inspect(|count| count.change(calls::here()));
+        match this.counts.read(read).or(commuting.map(|_| real_word)) {
             None | Some(STRONG) => {}
             // std moves the value, so that needs new counts.
             Some(word) if word % WEAK == STRONG => {
@@ -214,7 +274,11 @@ impl<T: ?Sized> Arc<T> {
     #[track_caller]
     pub fn from_std(mut real: RealArc<T>) -> Self {
         assert!(RealArc::get_mut(&mut real).is_some(), "Arc provided to `from_std` is not unique");
-        Self { real, counts: Counts::new() }
+        Self::of(real, Counts::new())
+    }
+
+    fn of(real: RealArc<T>, counts: Counts) -> Self {
+        Self { real, counts, on_behalf: OnBehalf(false) }
     }
 
     /// Leaves the checked counts as they are.
@@ -272,7 +336,7 @@ impl<T: ?Sized> Arc<T> {
     /// As for [`std::sync::Arc::from_raw`].
     pub unsafe fn from_raw(pointer: *const T) -> Self {
         // SAFETY: the caller's promise is std's.
-        Self { real: unsafe { RealArc::from_raw(pointer) }, counts: Counts::find(pointer) }
+        Self::of(unsafe { RealArc::from_raw(pointer) }, Counts::find(pointer))
     }
 
     /// Adds an owner.
@@ -301,8 +365,8 @@ impl Arc<dyn Any + Send + Sync> {
     pub fn downcast<T: Any + Send + Sync>(self) -> Result<Arc<T>, Self> {
         let counts = self.counts.clone();
         match self.into_real().downcast() {
-            Ok(real) => Ok(Arc { real, counts }),
-            Err(real) => Err(Self { real, counts }),
+            Ok(real) => Ok(Arc::of(real, counts)),
+            Err(real) => Err(Self::of(real, counts)),
         }
     }
 }
@@ -310,13 +374,14 @@ impl Arc<dyn Any + Send + Sync> {
 impl<T: ?Sized> Clone for Arc<T> {
     #[track_caller]
     fn clone(&self) -> Self {
-        Self { counts: self.counts.share(STRONG), real: self.real.clone() }
+        let counts = self.counts.share(STRONG);
+        Self::of(self.real.clone(), counts)
     }
 }
 
 impl<T: ?Sized> Drop for Arc<T> {
     fn drop(&mut self) {
-        self.counts.release();
+        self.on_behalf.0 = self.counts.release(|| RealArc::strong_count(&self.real) == 1);
     }
 }
 
@@ -333,10 +398,10 @@ impl<T: ?Sized> Weak<T> {
     pub fn upgrade(&self) -> Option<Arc<T>> {
         let share =
             |word, _| if word % WEAK == 0 { Outcome::Keep } else { Outcome::Write(word + STRONG) };
-        if self.counts.update(share, 0, Acquire).is_some_and(|word| word % WEAK == 0) {
+        if self.counts.update(share, Acquire).is_some_and(|word| word % WEAK == 0) {
             return None;
         }
-        Some(Arc { real: self.real.upgrade()?, counts: self.counts.clone() })
+        Some(Arc::of(self.real.upgrade()?, self.counts.clone()))
     }
 
     /// How many owners there are.

@@ -1,6 +1,7 @@
 //! Atomics, as in [`std::sync::atomic`].
 
 use crate::native::{Deviation, Identity, Kind, Outcome, Pointee, Read, Seen, Wording, calls};
+use crate::primitives::Caller;
 use riffle_base::phrase::phrase;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::{fmt, ptr};
@@ -37,6 +38,33 @@ pub fn fence(order: Ordering) {
     }
 }
 
+/// What an atomic held before an execution wrote to it through `&mut`. The next one starts from that.
+struct Original {
+    /// 0 if none has.
+    execution: u64,
+    value: u64,
+}
+
+impl Original {
+    const UNCHANGED: Self = Self { execution: 0, value: 0 };
+
+    #[inline]
+    fn or(&self, present: u64) -> u64 {
+        if self.execution == 0 || self.execution == calls::current_execution() {
+            present
+        } else {
+            self.value
+        }
+    }
+
+    fn keep(&mut self, initial: u64) {
+        let execution = calls::current_execution();
+        if self.execution != execution {
+            *self = Self { execution, value: initial };
+        }
+    }
+}
+
 /// The strongest ordering that a failure may have.
 fn for_failure(order: Ordering) -> Ordering {
     match order {
@@ -47,28 +75,30 @@ fn for_failure(order: Ordering) -> Ordering {
 }
 
 macro_rules! atomic {
-    ($name:ident $(<$target:ident>)?, $value:ty, $from_word:expr) => {
+    ($new:ident, $name:ident $(<$target:ident>)?, $value:ty, $from_word:expr) => {
         #[doc = concat!("As [`std::sync::atomic::", stringify!($name), "`].")]
         pub struct $name $(<$target>)? {
             /// A check writes it only through `&mut`, so there it is the initial value.
             real: std::sync::atomic::$name $(<$target>)?,
             identity: Identity,
+            original: Original,
         }
 
         // A pointer is only ever turned into a number here.
         #[allow(clippy::not_unsafe_ptr_arg_deref)]
         impl $(<$target>)? $name $(<$target>)? {
-            /// An atomic that holds `value`.
+            $new!($value);
+
             #[inline]
             #[track_caller]
-            pub const fn new(value: $value) -> Self {
+            const fn holding(value: $value) -> Self {
                 let real = std::sync::atomic::$name::new(value);
-                Self { real, identity: Identity::new(Kind::Atomic) }
+                Self { real, identity: Identity::new(Kind::Atomic), original: Original::UNCHANGED }
             }
 
             #[inline]
             fn initial(&self) -> u64 {
-                self.real.load(Relaxed) as u64
+                self.original.or(self.real.load(Relaxed) as u64)
             }
 
             #[inline]
@@ -94,8 +124,16 @@ macro_rules! atomic {
             #[inline]
             #[track_caller]
             pub fn get_mut(&mut self) -> &mut $value {
-                *self.real.get_mut() = self.access(true);
-                self.identity.renew();
+                if calls::is_checking() {
+                    let value = self.access(true);
+                    let initial = self.initial();
+                    self.original.keep(initial);
+                    *self.real.get_mut() = value;
+                    self.identity.renew();
+                    calls::initialise(&self.identity);
+                } else {
+                    self.original = Original::UNCHANGED;
+                }
                 self.real.get_mut()
             }
 
@@ -172,7 +210,7 @@ macro_rules! atomic {
                     if found == current { Outcome::Write(new) } else { Outcome::Keep }
                 };
                 let operands = [current as u64, new as u64];
-                let found = self.read(Read::new(rule, operands, success, failure), UPDATE);
+                let found = self.read(Read::new(rule, operands, success, failure).never_waiting(), UPDATE);
                 if found == current { Ok(found) } else { Err(found) }
             }
 
@@ -186,7 +224,7 @@ macro_rules! atomic {
                 success: Ordering,
                 failure: Ordering,
             ) -> Result<$value, $value> {
-                if calls::is_checking() && calls::deviates(Deviation::WeakFailure) {
+                if calls::is_checking() && calls::here().deviates(Deviation::WeakFailure, Wording::SILENT) {
                     return Err(self.load(failure));
                 }
                 self.compare_exchange(current, new, success, failure)
@@ -284,7 +322,7 @@ macro_rules! updates {
                 let combine: fn($value, $value) -> $value = $combine;
                 Outcome::Write(combine($from_word(found), $from_word(operand)) as u64)
             };
-            self.read(Read::new(rule, [operand as u64, 0], order, Relaxed), UPDATE)
+            self.read(Read::new(rule, [operand as u64, 0], order, Relaxed).never_waiting(), UPDATE)
         }
     )*};
 }
@@ -301,8 +339,8 @@ macro_rules! bitwise {
 }
 
 macro_rules! integers {
-    ($($name:ident: $value:ty),*) => {$(
-        atomic!($name, $value, |word: u64| word as $value);
+    ($new:ident, $($name:ident: $value:ty),*) => {$(
+        atomic!($new, $name, $value, |word: u64| word as $value);
 
         impl $name {
             bitwise!($value, |word: u64| word as $value);
@@ -314,22 +352,6 @@ macro_rules! integers {
             );
         }
     )*};
-}
-
-integers!(AtomicU8: u8, AtomicU16: u16, AtomicU32: u32, AtomicU64: u64, AtomicUsize: usize);
-integers!(AtomicI8: i8, AtomicI16: i16, AtomicI32: i32, AtomicI64: i64, AtomicIsize: isize);
-atomic!(AtomicBool, bool, |word: u64| word != 0);
-atomic!(AtomicPtr<T>, *mut T, pointer::<T>);
-
-impl AtomicBool {
-    bitwise!(bool, |word: u64| word != 0);
-
-    /// Negates the value, and gives the old one.
-    #[inline]
-    #[track_caller]
-    pub fn fetch_not(&self, order: Ordering) -> bool {
-        self.fetch_xor(true, order)
-    }
 }
 
 fn pointer<T>(word: u64) -> *mut T {
@@ -344,20 +366,77 @@ fn note_pointee<T>(word: u64) {
     }
 }
 
-impl<T> fmt::Pointer for AtomicPtr<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Pointer::fmt(&self.load(Relaxed), f)
-    }
+/// Every atomic type. `$new` writes the constructor.
+macro_rules! atomics {
+    ($new:ident) => {
+        integers!($new, AtomicU8: u8, AtomicU16: u16, AtomicU32: u32, AtomicU64: u64, AtomicUsize: usize);
+        integers!($new, AtomicI8: i8, AtomicI16: i16, AtomicI32: i32, AtomicI64: i64, AtomicIsize: isize);
+        atomic!($new, AtomicBool, bool, |word: u64| word != 0);
+        atomic!($new, AtomicPtr<T>, *mut T, pointer::<T>);
+
+        impl AtomicBool {
+            bitwise!(bool, |word: u64| word != 0);
+
+            /// Negates the value, and gives the old one.
+            #[inline]
+            #[track_caller]
+            pub fn fetch_not(&self, order: Ordering) -> bool {
+                self.fetch_xor(true, order)
+            }
+        }
+
+        impl<T> fmt::Pointer for AtomicPtr<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Pointer::fmt(&self.load(Relaxed), f)
+            }
+        }
+
+        impl<T> AtomicPtr<T> {
+            updates!(*mut T, pointer::<T>,
+                fetch_byte_add: usize = |old, bytes| old.wrapping_byte_add(bytes.addr()),
+                fetch_byte_sub: usize = |old, bytes| old.wrapping_byte_sub(bytes.addr()),
+                fetch_ptr_add: usize = |old, count| old.wrapping_add(count.addr()),
+                fetch_ptr_sub: usize = |old, count| old.wrapping_sub(count.addr()),
+                fetch_and: usize = |old, mask| old.with_addr(old.addr() & mask.addr()),
+                fetch_or: usize = |old, mask| old.with_addr(old.addr() | mask.addr()),
+                fetch_xor: usize = |old, mask| old.with_addr(old.addr() ^ mask.addr())
+            );
+        }
+    };
 }
 
-impl<T> AtomicPtr<T> {
-    updates!(*mut T, pointer::<T>,
-        fetch_byte_add: usize = |old, bytes| old.wrapping_byte_add(bytes.addr()),
-        fetch_byte_sub: usize = |old, bytes| old.wrapping_byte_sub(bytes.addr()),
-        fetch_ptr_add: usize = |old, count| old.wrapping_add(count.addr()),
-        fetch_ptr_sub: usize = |old, count| old.wrapping_sub(count.addr()),
-        fetch_and: usize = |old, mask| old.with_addr(old.addr() & mask.addr()),
-        fetch_or: usize = |old, mask| old.with_addr(old.addr() | mask.addr()),
-        fetch_xor: usize = |old, mask| old.with_addr(old.addr() ^ mask.addr())
-    );
+macro_rules! constant_new {
+    ($value:ty) => {
+        /// An atomic that holds `value`.
+        #[inline]
+        #[track_caller]
+        pub const fn new(value: $value) -> Self {
+            Self::holding(value)
+        }
+    };
+}
+
+atomics!(constant_new);
+
+/// loom's atomics, whose `new` is not `const` and so can count as a write.
+#[doc(hidden)]
+pub mod written_when_made {
+    use super::*;
+
+    macro_rules! checked_new {
+        ($value:ty) => {
+            /// An atomic that holds `value`.
+            #[inline]
+            #[track_caller]
+            pub fn new(value: $value) -> Self {
+                let atomic = Self::holding(value);
+                if calls::is_checking() {
+                    calls::initialise(&atomic.identity);
+                }
+                atomic
+            }
+        };
+    }
+
+    atomics!(checked_new);
 }

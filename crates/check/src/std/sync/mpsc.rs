@@ -11,7 +11,8 @@ pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, 
 /// One end of a channel. `R` is std's.
 enum End<R, T> {
     Real(R),
-    Checked(Arc<Queue<T>>),
+    /// With its number, if it is a sender.
+    Checked(Arc<Queue<T>>, usize),
 }
 
 /// As [`std::sync::mpsc::Sender`].
@@ -26,25 +27,25 @@ pub struct Receiver<T>(End<real::Receiver<T>, T>);
 /// A channel with no bound.
 #[track_caller]
 pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
-    let (sender, receiver) = ends(usize::MAX, real::channel);
+    let (sender, receiver) = ends(None, real::channel);
     (Sender(sender), receiver)
 }
 
 /// A channel that holds `bound` messages. With 0, a sender waits for the receiver.
 #[track_caller]
 pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
-    let (sender, receiver) = ends(bound, || real::sync_channel(bound));
+    let (sender, receiver) = ends(Some(bound), || real::sync_channel(bound));
     (SyncSender(sender), receiver)
 }
 
 #[track_caller]
 fn ends<S, T>(
-    capacity: usize,
+    capacity: Option<usize>,
     make_real: impl FnOnce() -> (S, real::Receiver<T>),
 ) -> (End<S, T>, Receiver<T>) {
     if calls::is_checking() {
         let queue = Queue::new(capacity);
-        return (End::Checked(queue.clone()), Receiver(End::Checked(queue)));
+        return (End::Checked(queue.clone(), 0), Receiver(End::Checked(queue, 0)));
     }
     let (sender, receiver) = make_real();
     (End::Real(sender), Receiver(End::Real(receiver)))
@@ -58,7 +59,7 @@ macro_rules! sender {
             pub fn send(&self, value: T) -> Result<(), SendError<T>> {
                 match &self.0 {
                     End::Real(sender) => sender.send(value),
-                    End::Checked(queue) => queue.send(value, true).map_err(|error| {
+                    End::Checked(queue, _) => queue.send(value, true).map_err(|error| {
                         let (TrySendError::Full(value) | TrySendError::Disconnected(value)) = error;
                         SendError(value)
                     }),
@@ -71,9 +72,8 @@ macro_rules! sender {
             fn clone(&self) -> Self {
                 Self(match &self.0 {
                     End::Real(sender) => End::Real(sender.clone()),
-                    End::Checked(queue) => {
-                        queue.add_sender();
-                        End::Checked(queue.clone())
+                    End::Checked(queue, number) => {
+                        End::Checked(queue.clone(), queue.clone_sender(*number))
                     }
                 })
             }
@@ -87,8 +87,8 @@ macro_rules! end {
     ($end:ident, $hang_up:ident) => {
         impl<T> Drop for $end<T> {
             fn drop(&mut self) {
-                if let End::Checked(queue) = &self.0 {
-                    queue.$hang_up();
+                if let End::Checked(queue, number) = &self.0 {
+                    queue.$hang_up(*number);
                 }
             }
         }
@@ -111,7 +111,7 @@ impl<T> SyncSender<T> {
     pub fn try_send(&self, value: T) -> Result<(), TrySendError<T>> {
         match &self.0 {
             End::Real(sender) => sender.try_send(value),
-            End::Checked(queue) => queue.send(value, false),
+            End::Checked(queue, _) => queue.send(value, false),
         }
     }
 }
@@ -130,7 +130,7 @@ impl<T> Receiver<T> {
     pub fn recv(&self) -> Result<T, RecvError> {
         match self.end() {
             End::Real(receiver) => receiver.recv(),
-            End::Checked(queue) => queue.receive(None).map_err(|_| RecvError),
+            End::Checked(queue, _) => queue.receive(None).map_err(|_| RecvError),
         }
     }
 
@@ -139,7 +139,7 @@ impl<T> Receiver<T> {
     pub fn recv_timeout(&self, limit: Duration) -> Result<T, RecvTimeoutError> {
         match self.end() {
             End::Real(receiver) => receiver.recv_timeout(limit),
-            End::Checked(queue) => queue.receive(Some(limit)),
+            End::Checked(queue, _) => queue.receive(Some(limit)),
         }
     }
 
@@ -148,7 +148,7 @@ impl<T> Receiver<T> {
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
         match self.end() {
             End::Real(receiver) => receiver.try_recv(),
-            End::Checked(queue) => queue.try_receive(),
+            End::Checked(queue, _) => queue.try_receive(),
         }
     }
 

@@ -1,15 +1,12 @@
 //! Things that happen once.
 
-use crate::native::{Kind, Outcome, Read, calls};
-use crate::std::word::{WAITING, Word, keep_if};
+use crate::native::{Kind, Variable, calls};
+use crate::primitives::once::{self, COMPLETE, POISONED};
+use crate::std::word::Word;
 use riffle_base::unpoisoned;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::Ordering::{Acquire, Release};
 
-const RUNNING: u64 = 1;
-const COMPLETE: u64 = 2;
-const POISONED: u64 = 3;
 const WAS_POISONED: &str = "Once instance has previously been poisoned";
 
 /// As [`std::sync::Once`]. A static one starts each execution afresh.
@@ -33,14 +30,15 @@ impl OnceState {
 }
 
 /// Ends a call, even one that unwinds.
-struct Call<'a> {
-    word: &'a Word,
+struct Call {
+    call: calls::Call,
+    word: Variable,
     ending: u64,
 }
 
-impl Drop for Call<'_> {
+impl Drop for Call {
     fn drop(&mut self) {
-        self.word.store(self.ending, Release);
+        once::end(self.call, self.word, self.ending);
     }
 }
 
@@ -80,15 +78,10 @@ impl Once {
                 code(&OnceState { is_poisoned: state.is_poisoned() });
             });
         }
-        let rule = |state, _| match state {
-            COMPLETE => Outcome::Keep,
-            RUNNING => Outcome::Block,
-            _ => Outcome::Write(RUNNING),
-        };
-        let state =
-            calls::read(&self.word.0, 0, Read::new(rule, [0; 2], Acquire, Acquire), WAITING);
+        let word = self.word.variable();
+        let state = once::begin(calls::here(), word);
         if state != COMPLETE {
-            let mut call = Call { word: &self.word, ending: POISONED };
+            let mut call = Call { call: calls::here(), word, ending: POISONED };
             code(&OnceState { is_poisoned: state == POISONED });
             call.ending = COMPLETE;
         }
@@ -98,7 +91,7 @@ impl Once {
     #[track_caller]
     pub fn is_completed(&self) -> bool {
         if self.is_checked() {
-            self.word.load(Acquire) == COMPLETE
+            once::is_complete(calls::here(), self.word.variable())
         } else {
             self.real.is_completed()
         }
@@ -110,7 +103,7 @@ impl Once {
         if !self.is_checked() {
             return self.real.wait();
         }
-        let state = self.word.acquire(|state, _| keep_if(state >= COMPLETE), 0, WAITING);
+        let state = once::wait(calls::here(), self.word.variable(), true);
         assert!(state == COMPLETE, "{WAS_POISONED}");
     }
 
@@ -120,7 +113,7 @@ impl Once {
         if !self.is_checked() {
             return self.real.wait_force();
         }
-        self.word.acquire(|state, _| keep_if(state == COMPLETE), 0, WAITING);
+        once::wait(calls::here(), self.word.variable(), false);
     }
 }
 

@@ -1,15 +1,14 @@
 //! Poisoning, and the rest of what `Mutex` and `RwLock` share.
 
-use crate::native::{Kind, calls};
+use crate::native::{Kind, Wording, calls};
+use crate::primitives::Caller;
 use crate::std::word::Word;
-use riffle_base::Site;
-use std::panic::Location;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LockResult, PoisonError, TryLockError, TryLockResult};
 
 /// Whether a lock is poisoned, in a check.
 pub(super) struct Poison {
-    pub word: Word,
+    word: Word,
     /// Spares a load at each locking. It is used only under the lock, so every replay agrees on it.
     was_ever_set: AtomicBool,
 }
@@ -18,13 +17,13 @@ pub(super) struct Poison {
 #[derive(Clone, Copy)]
 pub(super) struct Holding {
     was_panicking: bool,
-    pub site: Site,
+    pub call: calls::Call,
 }
 
 impl Holding {
     #[track_caller]
     pub fn begin() -> Self {
-        Self { was_panicking: calls::is_panicking(), site: Location::caller() }
+        Self { was_panicking: calls::is_panicking(), call: calls::here() }
     }
 }
 
@@ -36,14 +35,24 @@ impl Poison {
 
     #[track_caller]
     pub fn is_set_for_holder(&self) -> bool {
-        self.was_ever_set.load(Relaxed) && self.word.load(Relaxed) == 1
+        self.was_ever_set.load(Relaxed) && self.is_set()
+    }
+
+    #[track_caller]
+    pub fn is_set(&self) -> bool {
+        calls::here().load(self.word.variable(), Relaxed, Wording::SILENT) == 1
+    }
+
+    #[track_caller]
+    pub fn set(&self, is_set: bool) {
+        calls::here().store(self.word.variable(), is_set.into(), Relaxed, Wording::SILENT);
     }
 
     pub fn note_end_of(&self, holding: Holding) {
         // An abandoned execution poisons nothing, or destructors that lock would panic.
         if calls::is_panicking() && !holding.was_panicking && !calls::is_ending() {
             self.was_ever_set.store(true, Relaxed);
-            self.word.store(1, Relaxed);
+            self.set(true);
         }
     }
 }
@@ -78,7 +87,7 @@ macro_rules! lock_traits {
                 if !calls::is_checking() {
                     return self.real.is_poisoned();
                 }
-                self.poison.word.load(Relaxed) == 1
+                self.poison.is_set()
             }
 
             /// Makes the lock unpoisoned.
@@ -86,7 +95,7 @@ macro_rules! lock_traits {
             pub fn clear_poison(&self) {
                 self.real.clear_poison();
                 if calls::is_checking() {
-                    self.poison.word.store(0, Relaxed);
+                    self.poison.set(false);
                 }
             }
 

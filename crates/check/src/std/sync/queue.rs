@@ -1,212 +1,118 @@
-//! A channel in a check.
-//!
-//! One word counts the messages and the senders, and orders nothing but a hang-up. Each message
-//! has a word of its own, so receiving it orders only what came before its sending.
+//! The values in a channel of a check.
 
-use crate::native::{Kind, Outcome, Wording, calls};
+use crate::native::Kind;
+use crate::native::calls::{self, Call};
+use crate::primitives::channel::{Channel, Patience, Refusal, Sender};
+use crate::primitives::time;
 use crate::std::time::Duration;
-use crate::std::word::{Rule, WAITING, Word, keep_if};
+use crate::std::word::Word;
 use riffle_base::unpoisoned;
-use std::collections::VecDeque;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::collections::BTreeMap;
 use std::sync::mpsc::{RecvTimeoutError, TryRecvError, TrySendError};
 use std::sync::{Arc, Mutex};
 
-// The channel's word. The first sender is not counted, so that the word starts at 0.
-const MESSAGE: u64 = 1;
-const RECEIVER_WAITS: u64 = 1 << 30;
-const RECEIVER_GONE: u64 = 1 << 31;
-const SENDER: u64 = 1 << 32;
-
-// A message's word.
-const SENT: u64 = 1;
-const SETTLED: u64 = 2;
-
-fn length(word: u64) -> u64 {
-    word % RECEIVER_WAITS
-}
-
-fn has_senders(word: u64) -> bool {
-    word.cast_signed() >= 0
-}
-
-fn has_receiver(word: u64) -> bool {
-    word & RECEIVER_GONE == 0
-}
-
-fn take_or(word: u64, otherwise: Outcome) -> Outcome {
-    if length(word) > 0 { Outcome::Write((word - MESSAGE) & !RECEIVER_WAITS) } else { otherwise }
-}
-
-struct Message<T> {
-    word: Word,
-    /// Its sender waits until it is received or given back.
-    is_awaited: bool,
-    value: Mutex<Option<T>>,
-}
-
-impl<T> Message<T> {
-    fn take(&self) -> Option<T> {
-        unpoisoned(self.value.lock()).take()
-    }
-}
-
 pub(super) struct Queue<T> {
     word: Word,
-    capacity: u64,
-    messages: Mutex<VecDeque<Arc<Message<T>>>>,
+    values: Mutex<Values<T>>,
+}
+
+struct Values<T> {
+    /// By the number that stands for each in the channel: its thread, and that thread's count.
+    waiting: BTreeMap<u64, T>,
+    counts: BTreeMap<usize, u32>,
 }
 
 impl<T> Queue<T> {
     #[track_caller]
-    pub fn new(capacity: usize) -> Arc<Self> {
-        let word = Word::new(Kind::Named(&"channel"));
-        Arc::new(Self { word, capacity: capacity as u64, messages: Mutex::default() })
+    pub fn new(capacity: Option<usize>) -> Arc<Self> {
+        let values = Mutex::new(Values { waiting: BTreeMap::new(), counts: BTreeMap::new() });
+        let queue = Arc::new(Self { word: Word::new(Kind::Named(&"channel")), values });
+        Channel { caller: calls::here(), object: queue.word.object() }
+            .open(capacity.map(|it| it as u64));
+        queue
     }
 
-    /// Its state is the engine's, so a real thread can do nothing with it.
+    /// `None` for a real thread, and after its execution. An end may still be dropped there.
     #[track_caller]
-    fn expect_check(&self) {
-        let is_checking = calls::is_checking_change(&self.word.0);
-        assert!(is_checking, "this channel belongs to a check, and is used outside it");
+    fn live_channel(&self) -> Option<Channel<Call>> {
+        if !calls::is_checking() {
+            self.word.0.note_change_outside();
+            return None;
+        }
+        Some(Channel { caller: calls::here(), object: self.word.object() })
+            .filter(|it| it.is_open())
+    }
+
+    #[track_caller]
+    fn channel(&self) -> Channel<Call> {
+        self.live_channel()
+            .expect("this channel belongs to one execution of a check, and is used outside it")
+    }
+
+    fn take(&self, message: u64) -> Option<T> {
+        unpoisoned(self.values.lock()).waiting.remove(&message)
     }
 
     #[track_caller]
     pub fn send(&self, value: T, may_wait: bool) -> Result<(), TrySendError<T>> {
-        self.expect_check();
-        let is_awaited = may_wait && self.capacity == 0;
-        let word = Word::new(Kind::Named(&"message"));
-        // Stored first, it spares runs in which the receiver waits for it. But a `try_send` that
-        // fails must write nothing, or a loop around it would be no spin loop.
-        if may_wait {
-            word.store(SENT, Release);
-        }
-        let waiting: Rule = |word, [capacity, _]| match word {
-            _ if !has_receiver(word) => Outcome::Keep,
-            _ if length(word) < capacity.max(1) => Outcome::Write(word + MESSAGE),
-            _ => Outcome::Block,
-        };
-        let trying: Rule = |word, [capacity, _]| {
-            let room = capacity.max(u64::from(word & RECEIVER_WAITS != 0));
-            let fits = has_receiver(word) && length(word) < room;
-            if fits { Outcome::Write(word + MESSAGE) } else { Outcome::Keep }
-        };
-        let rule = if may_wait { waiting } else { trying };
-        let found = self.word.update(rule, self.capacity, Relaxed, WAITING);
-        if !has_receiver(found) {
-            return Err(TrySendError::Disconnected(value));
-        }
-        if rule(found, [self.capacity, 0]) == Outcome::Keep {
-            return Err(TrySendError::Full(value));
-        }
-        let message = Arc::new(Message { word, is_awaited, value: Mutex::new(Some(value)) });
-        unpoisoned(self.messages.lock()).push_back(message.clone());
-        if !may_wait {
-            message.word.store(SENT, Release);
-        }
-        if !is_awaited {
-            return Ok(());
-        }
-        message.word.acquire(|state, _| keep_if(state == SETTLED), 0, WAITING);
-        message.take().map_or(Ok(()), |value| Err(TrySendError::Disconnected(value)))
+        let (channel, thread) = (self.channel(), calls::current_thread());
+        let mut values = unpoisoned(self.values.lock());
+        let count = values.counts.entry(thread).or_default();
+        *count += 1;
+        let message = (thread as u64) << 32 | u64::from(*count);
+        values.waiting.insert(message, value);
+        drop(values);
+        let Err(refusal) = channel.send(message, may_wait) else { return Ok(()) };
+        let value = self.take(message).expect("nobody has received it");
+        Err(if refusal == Refusal::NotNow {
+            TrySendError::Full(value)
+        } else {
+            TrySendError::Disconnected(value)
+        })
     }
 
     #[track_caller]
     pub fn try_receive(&self) -> Result<T, TryRecvError> {
-        self.expect_check();
-        let rule = |word, _| take_or(word, Outcome::Keep);
-        self.collect(self.word.update(rule, 0, Relaxed, Wording::SILENT))
+        self.receive_with(Patience::None).map_err(|refusal| match refusal {
+            Refusal::NotNow => TryRecvError::Empty,
+            Refusal::Disconnected => TryRecvError::Disconnected,
+        })
     }
 
     #[track_caller]
     pub fn receive(&self, limit: Option<Duration>) -> Result<T, RecvTimeoutError> {
-        self.expect_check();
-        if self.capacity == 0 {
-            self.word.add(RECEIVER_WAITS, Relaxed, Wording::SILENT);
-        }
-        let rule = |word, _| take_or(word, keep_if(!has_senders(word)));
-        let found = match limit {
-            None => Some(self.word.update(rule, 0, Relaxed, WAITING)),
-            Some(_) => self.word.update_in_time(rule, Relaxed, WAITING),
-        };
-        // A wait that times out takes a last look.
-        let found = match found {
-            Some(found) => found,
-            None => {
-                calls::pass_time(limit.unwrap_or_default());
-                let give_up = |word, _| take_or(word, Outcome::Write(word & !RECEIVER_WAITS));
-                self.word.update(give_up, 0, Relaxed, Wording::SILENT)
+        let call = self.channel().caller;
+        let deadline = limit.and_then(|it| time::deadline_after(call, it));
+        self.receive_with(deadline.map_or(Patience::Endless, Patience::Until)).map_err(|refusal| {
+            match refusal {
+                Refusal::NotNow => RecvTimeoutError::Timeout,
+                Refusal::Disconnected => RecvTimeoutError::Disconnected,
             }
-        };
-        if self.capacity == 0 && length(found) == 0 && !has_senders(found) {
-            self.word.update(
-                |word, _| Outcome::Write(word & !RECEIVER_WAITS),
-                0,
-                Relaxed,
-                Wording::SILENT,
-            );
-        }
-        self.collect(found).map_err(|error| match error {
-            TryRecvError::Empty => RecvTimeoutError::Timeout,
-            TryRecvError::Disconnected => RecvTimeoutError::Disconnected,
         })
     }
 
-    /// Follows an attempt to take a message, which has found this word.
     #[track_caller]
-    fn collect(&self, found: u64) -> Result<T, TryRecvError> {
-        if length(found) == 0 && has_senders(found) {
-            return Err(TryRecvError::Empty);
-        }
-        if length(found) == 0 {
-            self.word.load(Acquire);
-            return Err(TryRecvError::Disconnected);
-        }
-        // The real queue can be short only while an abandoned execution unwinds.
-        let message = unpoisoned(self.messages.lock()).pop_front();
-        let message = message.ok_or(TryRecvError::Disconnected)?;
-        message.word.acquire(|state, _| keep_if(state == SENT), 0, Wording::SILENT);
-        let value = message.take();
-        if message.is_awaited {
-            // A rendezvous orders both ways.
-            message.word.store(SETTLED, Release);
-        }
-        value.ok_or(TryRecvError::Disconnected)
+    fn receive_with(&self, patience: Patience) -> Result<T, Refusal> {
+        // A value can be missing only while an abandoned execution unwinds.
+        self.take(self.channel().receive(patience)?).ok_or(Refusal::Disconnected)
     }
 
     #[track_caller]
-    pub fn add_sender(&self) {
-        self.expect_check();
-        self.word.add(SENDER, Relaxed, Wording::SILENT);
+    pub fn clone_sender(&self, original: Sender) -> Sender {
+        self.channel().clone_sender(original)
     }
 
-    /// An end may also be dropped by a real thread, or after its execution.
-    fn sees_hang_up(&self) -> bool {
-        if !calls::is_checking() {
-            self.word.0.note_change_outside();
-        }
-        calls::is_checking()
+    pub fn drop_sender(&self, sender: Sender) {
+        self.live_channel().inspect(|channel| channel.drop_sender(sender));
     }
 
-    pub fn drop_sender(&self) {
-        if self.sees_hang_up() {
-            self.word.subtract(SENDER, Release, Wording::SILENT);
-        }
-    }
-
-    pub fn drop_receiver(&self) {
-        if !self.sees_hang_up() {
-            return;
-        }
-        self.word.add(RECEIVER_GONE, Relaxed, Wording::SILENT);
-        let messages = std::mem::take(&mut *unpoisoned(self.messages.lock()));
-        for message in messages {
-            message.word.acquire(|state, _| keep_if(state == SENT), 0, Wording::SILENT);
-            if message.is_awaited {
-                message.word.store(SETTLED, Relaxed);
-            } else {
-                drop(message.take());
-            }
+    pub fn drop_receiver(&self, _: Sender) {
+        let Some(channel) = self.live_channel() else { return };
+        // A sender that was abandoned with its ticket would be waited for in vain.
+        if !calls::is_ending() {
+            channel.drop_receiver().into_iter().for_each(|message| drop(self.take(message)));
+        } else {
+            channel.abandon();
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use crate::native::{Kind, ThreadId, calls};
 use crate::std::word::Word;
-use rustc_hash::FxHashMap;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -12,31 +11,7 @@ pub(in crate::std) struct CheckedThread {
     pub number: ThreadId,
     pub name: Option<String>,
     /// Stands in for the thread's own token.
-    other_token: Option<Arc<Word>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Purpose {
-    Token,
-    EndFlag,
-}
-
-/// Most threads need no word, so each is made when it is first asked for.
-#[derive(Default)]
-struct Words(RefCell<FxHashMap<(ThreadId, Purpose), Arc<Word>>>);
-
-fn new_word() -> Arc<Word> {
-    Arc::new(Word::new(Kind::Named(&"Thread")))
-}
-
-fn word(thread: ThreadId, purpose: Purpose) -> Arc<Word> {
-    let words = calls::execution_data::<Words>();
-    words.0.borrow_mut().entry((thread, purpose)).or_insert_with(new_word).clone()
-}
-
-/// The word that is 1 once the thread's code has returned.
-pub(super) fn end_flag(thread: ThreadId) -> Arc<Word> {
-    word(thread, Purpose::EndFlag)
+    pub other_token: Option<Arc<Word>>,
 }
 
 impl CheckedThread {
@@ -46,6 +21,7 @@ impl CheckedThread {
     }
 
     pub fn running() -> Self {
+        calls::note_own_thread();
         let other =
             calls::existing_thread_data::<OnceCell<Self>>().and_then(|it| it.get().cloned());
         other.unwrap_or_else(|| Self::new(calls::current_thread(), calls::current_thread_name()))
@@ -57,7 +33,7 @@ impl CheckedThread {
     }
 
     pub fn with_own_token(self) -> Self {
-        Self { other_token: Some(new_word()), ..self }
+        Self { other_token: Some(Arc::new(Word::new(Kind::Named(&"Thread")))), ..self }
     }
 
     #[inline]
@@ -73,10 +49,5 @@ impl CheckedThread {
             calls::refuse("a thread's handle is kept from one execution to the next");
         }
         self.number
-    }
-
-    /// What `unpark` leaves.
-    pub fn token(&self) -> Arc<Word> {
-        self.other_token.clone().unwrap_or_else(|| word(self.number, Purpose::Token))
     }
 }

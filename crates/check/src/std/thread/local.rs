@@ -68,9 +68,17 @@ struct Local {
 /// Runs the destructors of the running thread's locals, the newest first.
 pub(crate) fn drop_locals() {
     let Some(locals) = calls::existing_thread_data::<Locals>() else { return };
-    let take_newest = || locals.0.borrow_mut().iter_mut().rev().find_map(|it| it.value.take());
+    let take_newest = || {
+        locals
+            .0
+            .borrow_mut()
+            .iter_mut()
+            .rev()
+            .filter(|it| it.needs_drop)
+            .find_map(|it| it.value.take())
+    };
     while let Some(value) = take_newest() {
-        drop(value);
+        calls::without_unwinding(|| drop(value));
     }
 }
 

@@ -12,16 +12,9 @@ pub use spawn::{Builder, JoinHandle, spawn};
 pub use std::thread::{Result, available_parallelism};
 
 use super::time::Duration;
-use crate::native::{Deviation, Outcome, Wording, calls};
+use crate::native::calls;
+use crate::primitives::{park, time};
 use checked::CheckedThread;
-use riffle_base::phrase::phrase;
-use std::sync::atomic::Ordering::{Acquire, Release};
-
-const PARK: &Wording = &Wording {
-    name: "park",
-    tell: |seen| Some(if seen.is_blocked { phrase!("is parked") } else { phrase!("is unparked") }),
-};
-const UNPARK: &Wording = &Wording { name: "unpark", tell: |_| Some(phrase!("unparks a thread")) };
 
 /// As [`std::thread::ThreadId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,9 +67,10 @@ impl Thread {
     pub fn unpark(&self) {
         match &self.0 {
             Handle::Real(thread) => thread.unpark(),
-            Handle::Checked(thread) if thread.is_of_this_execution() => {
-                thread.token().update(|_, _| Outcome::Write(1), 0, Release, UNPARK);
-            }
+            Handle::Checked(thread) if thread.is_of_this_execution() => match &thread.other_token {
+                Some(token) => park::leave_token(calls::here(), token.variable()),
+                None => park::unpark(calls::here(), thread.number),
+            },
             // The thread ended with its execution.
             Handle::Checked(_) => {}
         }
@@ -88,17 +82,12 @@ impl Thread {
         let Handle::Checked(thread) = &self.0 else {
             return limit.map_or_else(std::thread::park, std::thread::park_timeout);
         };
-        if calls::deviates(Deviation::SpuriousWake) {
-            return;
-        }
-        let take = |token, _| if token == 1 { Outcome::Write(0) } else { Outcome::Block };
-        let Some(limit) = limit else {
-            thread.token().update(take, 0, Acquire, PARK);
-            return;
-        };
-        if thread.token().update_in_time(take, Acquire, PARK).is_none() {
-            calls::pass_time(limit);
-        }
+        let call = calls::here();
+        let token = thread
+            .other_token
+            .as_ref()
+            .map_or_else(|| park::token_of(call, thread.number), |it| it.variable());
+        park::park(call, token, limit.and_then(|it| time::deadline_after(call, it)));
     }
 }
 
@@ -134,8 +123,8 @@ pub fn sleep(duration: Duration) {
     if !calls::is_checking() {
         return std::thread::sleep(duration);
     }
-    calls::pass_time(duration);
     calls::hint();
+    time::sleep_until(calls::here(), time::deadline_after(calls::here(), duration));
 }
 
 /// Whether this thread is unwinding.

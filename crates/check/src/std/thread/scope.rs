@@ -3,6 +3,7 @@
 use super::spawn::{Joining, checked_number, handle_methods};
 use super::{Builder, Handle, Result, Thread};
 use crate::native::{ThreadId, calls};
+use crate::primitives::park;
 use riffle_base::unpoisoned;
 use std::marker::PhantomData;
 use std::sync::{Mutex, OnceLock};
@@ -54,6 +55,14 @@ where
     }
     let joiner = Joiner(&scope.unjoined);
     let result = code(&scope);
+    let is_running = |child: &Child| !calls::is_claimed(child.number);
+    if unpoisoned(scope.unjoined.lock())
+        .iter()
+        .filter(|it| it.parent == calls::current_thread())
+        .any(is_running)
+    {
+        park::may_lose_token(calls::here(), || false);
+    }
     let children = joiner.join_all();
     assert!(!children.into_iter().any(calls::has_unclaimed_panic), "a scoped thread panicked");
     result

@@ -1,9 +1,11 @@
 //! Starting a thread, and waiting for its result.
 
-use super::checked::{CheckedThread, end_flag};
+use super::checked::CheckedThread;
 use super::local::drop_locals_apart;
 use super::{Handle, Result, Thread, drop_locals};
 use crate::native::{Kind, ThreadId, Wording, calls};
+use crate::primitives::{Caller, Part};
+use crate::program::ENDS_OF_THREADS;
 use crate::std::word::Word;
 use riffle_base::unpoisoned;
 use rustc_hash::FxHashMap;
@@ -120,15 +122,18 @@ impl<T> Packet<T> {
             return;
         }
         self.let_go();
-        if calls::announces_ends() {
-            end_flag(calls::current_thread()).store(1, Relaxed);
+        let call = calls::here();
+        if call.has(ENDS_OF_THREADS) {
+            call.store(call.part(None, Part::End(call.thread())), 1, Relaxed, Wording::SILENT);
         }
     }
 
     /// The engine, and not the order of a replay, must decide who runs the result's destructor.
     fn let_go(&self) {
-        if mem::needs_drop::<T>() && self.owners_gone.add(1, AcqRel, Wording::SILENT) == 1 {
-            drop(self.take());
+        if mem::needs_drop::<T>()
+            && calls::here().add(self.owners_gone.variable(), 1, AcqRel, Wording::SILENT) == 1
+        {
+            calls::without_unwinding(|| drop(self.take()));
         }
     }
 
@@ -156,8 +161,9 @@ impl<T> Claim<T> {
     #[track_caller]
     pub(super) fn is_finished(&self, thread: &Thread) -> bool {
         let number = checked_number(thread);
-        calls::watch_ends();
-        end_flag(number).load(Relaxed) == 1
+        let call = calls::here();
+        call.need(ENDS_OF_THREADS);
+        call.load(call.part(None, Part::End(number)), Relaxed, Wording::SILENT) == 1
     }
 }
 

@@ -13,7 +13,7 @@ use super::words;
 use crate::results::Move;
 use crate::runtime::{Id, Op};
 use riffle_base::property::NO_PANIC;
-use riffle_check::native::Waiting;
+use riffle_check::program::Waiting;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// For each process: the spurious ends of a bare wait, and the time-outs while others could run.

@@ -11,7 +11,7 @@ use super::world::World;
 use crate::runtime::{Action, Id, Next, Op, Runner, Value};
 use riffle_base::Result;
 use riffle_base::Site;
-use riffle_check::native::{self, Variable, Waiting};
+use riffle_check::program::{self as engine, Variable, Waiting};
 use std::cell::RefMut;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, Acquire, Release};
@@ -34,7 +34,7 @@ impl Process {
     }
 
     /// Runs until the process ends or fails. Gives its last request.
-    pub async fn live(mut self) -> Result<native::Op> {
+    pub async fn live(mut self) -> Result<engine::Op> {
         let mut answer = 0;
         let rest = loop {
             let op = match self.advance(answer)? {
@@ -57,7 +57,7 @@ impl Process {
             }
         };
         self.rest(rest);
-        Ok(if rest == Rest::Done { native::Op::Finish } else { native::Op::Fail })
+        Ok(if rest == Rest::Done { engine::Op::Finish } else { engine::Op::Fail })
     }
 
     fn advance(&mut self, answer: u64) -> Result<Next> {
@@ -125,13 +125,13 @@ impl Process {
             Op::Atomic { atomic, action, order } => {
                 answer = self.access(atomic, action, order, &mut node).await;
             }
-            Op::Fence(order) => _ = self.ask(native::Op::Fence(order)).await,
+            Op::Fence(order) => _ = self.ask(engine::Op::Fence(order)).await,
             Op::Choose(options) => {
                 node.choice = self.choose(options).await;
                 answer = node.choice.into();
             }
             Op::Join(other) => {
-                self.ask(native::Op::Join(thread_of(other))).await;
+                self.ask(engine::Op::Join(thread_of(other))).await;
                 let last = self.record().threads[other].nodes.len().checked_sub(1);
                 node.causes[0] = last.map(|index| NodeId { process: other, index });
             }
@@ -169,7 +169,7 @@ impl Process {
     }
 
     /// Publishes what the holder wrote, and notes `node`. Gives the store that frees the mutex.
-    pub fn note_release(&mut self, mutex: Id, mut node: Node) -> native::Op {
+    pub fn note_release(&mut self, mutex: Id, mut node: Node) -> engine::Op {
         let object = &self.world.instance.objects[mutex];
         object.commit();
         let mut state = self.world.object(mutex);
@@ -205,10 +205,10 @@ impl Process {
     }
 
     pub async fn choose(&self, options: u32) -> u32 {
-        if options > 1 { self.ask(native::Op::Choose(options)).await as u32 } else { 0 }
+        if options > 1 { self.ask(engine::Op::Choose(options)).await as u32 } else { 0 }
     }
 
-    pub async fn ask(&self, op: native::Op) -> u64 {
+    pub async fn ask(&self, op: engine::Op) -> u64 {
         self.world.ask(op, self.site).await
     }
 

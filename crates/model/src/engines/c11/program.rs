@@ -5,13 +5,12 @@ use super::process::Process;
 use super::world::World;
 use crate::model::Model;
 use crate::runtime::Id;
+use riffle_base::Failure;
 use riffle_base::Result;
 use riffle_base::phrase::Phrase;
 use riffle_base::watchdog::Heartbeat;
-use riffle_base::{Failure, Site};
-use riffle_check::native::{Object, Op, Program, Request, ThreadId};
+use riffle_check::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
 use std::cell::RefCell;
-use std::panic::Location;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -52,7 +51,7 @@ impl ModelProgram {
 
     fn next_request(&mut self, thread: ThreadId, answer: u64) -> Request {
         let world = self.world();
-        let last = |op| Request::silent(op, Location::caller());
+        let last = |op| Request::silent(op, Place::Code(0));
         if thread == LAUNCHER {
             let is_done = self.lives.len() == world.instance.processes.len();
             return last(if is_done { Op::Finish } else { Op::Spawn });
@@ -74,7 +73,7 @@ impl ModelProgram {
 }
 
 impl Program for ModelProgram {
-    fn begin(&mut self, _announces_ends: bool) -> Result<()> {
+    fn begin(&mut self, _details: &[Detail], _stream: u64) -> Result<()> {
         let instance = self.heartbeat.during("the set-up", || self.model.guarded_instance());
         let heartbeat = self.heartbeat.clone();
         let world = World::new(self.options.clone(), instance, heartbeat, self.keeps_values);
@@ -114,7 +113,11 @@ impl Program for ModelProgram {
         self.world().instance.objects.get(object).map(|it| it.name.clone()).unwrap_or_default()
     }
 
-    fn object_site(&self, _object: Object) -> Option<Site> {
+    fn object_place(&self, _object: Object) -> Option<Place> {
+        None
+    }
+
+    fn source_of(&self, _place: Place) -> Option<String> {
         None
     }
 }

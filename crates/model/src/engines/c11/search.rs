@@ -12,11 +12,7 @@ use riffle_base::limits::{Budget, check_executions};
 use riffle_base::phrase::Phrase;
 use riffle_base::watchdog::{Heartbeat, STEP_PATIENCE, supervise};
 use riffle_base::{ErrorKind, Result, unpoisoned};
-use riffle_check::engine::execution::Execution;
-use riffle_check::engine::halt::{Halt, Step};
-use riffle_check::engine::search::Search;
-use riffle_check::engine::settings::Settings;
-use riffle_check::engine::standstill::Standstill;
+use riffle_check::engine::{Bounds, Ending, Execution, Explorer, Halt, Lessons, Settings, Step};
 use std::sync::{Arc, Mutex};
 
 /// Gives what the executions have shown, and the limit that cut them short.
@@ -66,13 +62,18 @@ impl Driver {
             judge.needs_values(),
             current.clone(),
         );
-        // Each process counts its own moves.
-        let settings = Settings { max_operations: usize::MAX, ..Settings::default() };
-        let mut search = Search::new(Execution::new(Box::new(program), &settings));
+        // Each process counts its own moves, and `loops` knows exactly which of them spin.
+        let settings = Settings { bounds_long_loops: false, ..Settings::default() };
+        let bounds =
+            Bounds { preemptions: None, reorderings: None, rounds: u32::MAX, deviations: [1; 3] };
+        let lessons = Lessons::default();
+        let execution =
+            Execution::new(Box::new(program), &settings, &self.budget, &lessons, bounds.deviations);
+        let mut search = Explorer::new(execution, bounds);
         let mut tally = Tally::default();
         let searched = loop {
             let ran = self.check_limits(tally.executions).and_then(|()| {
-                let ending = search.run_without_probes();
+                let ending = search.run();
                 let world = current.borrow().clone().expect("an execution has begun");
                 if !is_real(ending, &world)? {
                     return Ok(());
@@ -100,15 +101,17 @@ impl Driver {
 
 /// False if a process was left waiting on a value that has since been replaced. What the engine
 /// takes for a deadlock may be a spin or a bound, which only the record tells.
-fn is_real(ending: Step<Standstill>, world: &World) -> Result<bool> {
+fn is_real(ending: Step<Ending>, world: &World) -> Result<bool> {
     if let Some(error) = world.error.take() {
         return Err(error);
     }
     match ending.map_err(|halt| *halt) {
-        Ok(standstill) => Ok(standstill != Standstill::Stale),
+        Ok(ending) => Ok(ending == Ending::Complete),
         Err(Halt::Violation(_)) => Ok(true),
         Err(Halt::Error(error)) => Err(error),
-        Err(Halt::Learned(_)) => unreachable!("only a probe learns of a loop"),
+        Err(Halt::Learned(_)) => {
+            unreachable!("a model has no details, and its loops are not looked for")
+        }
     }
 }
 

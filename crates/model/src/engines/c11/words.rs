@@ -1,7 +1,7 @@
 //! The atomic words that stand for a model's primitives, as operations of the engine.
 
 use crate::runtime::{Action, Id};
-use riffle_check::native::{Op, Outcome, Read, Variable, Waiting};
+use riffle_check::program::{Op, Outcome, Read, Variable, Waiting};
 use std::sync::atomic::Ordering::{self, Relaxed};
 
 pub(super) fn word(object: usize) -> Variable {

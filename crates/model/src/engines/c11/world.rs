@@ -10,7 +10,7 @@ use crate::runtime::{Id, Instance};
 use riffle_base::Error;
 use riffle_base::Site;
 use riffle_base::watchdog::Heartbeat;
-use riffle_check::native::{Op, Request};
+use riffle_check::program::{Op, Place, Request};
 use std::cell::{Cell, RefCell, RefMut};
 use std::sync::Arc;
 use std::task::Poll;
@@ -69,7 +69,7 @@ impl World {
     /// Suspends the caller until the engine has answered `op`. The machine tells the story of a
     /// model, so the engine needs no words.
     pub async fn ask(&self, op: Op, site: Site) -> u64 {
-        self.request.set(Some(Request::silent(op, site)));
+        self.request.set(Some(Request::silent(op, Place::Source(site))));
         let mut has_asked = false;
         std::future::poll_fn(|_| match std::mem::replace(&mut has_asked, true) {
             true => Poll::Ready(self.answer.get()),

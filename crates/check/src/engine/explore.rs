@@ -1,0 +1,218 @@
+//! Makes the runs of a search: it picks the thread that moves next, and decides what follows when
+//! none can.
+
+use super::bounds::{Bounds, Coverage};
+use super::execution::{Execution, Status};
+use super::fair::Pause;
+use super::graph::{NOWHERE, Search, SearchBounds, Stamp, Task};
+use super::halt::{Halt, Lesson, Step};
+use super::loops::{LONG_IF_DISTURBED, LongLoop};
+use crate::program::{ThreadId, Waiting};
+
+/// How a run has ended that has not failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Complete,
+    /// Another run has all that this one could still show within the bounds.
+    Redundant,
+}
+
+pub struct Explorer<'a> {
+    pub execution: Execution<'a>,
+    search: Search,
+    rounds: u32,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(execution: Execution<'a>, bounds: Bounds) -> Self {
+        let Bounds { preemptions, reorderings, rounds, .. } = bounds;
+        Self { execution, search: Search::new(SearchBounds { preemptions, reorderings }), rounds }
+    }
+
+    /// Moves on to the next graph to run. False if none is left.
+    pub fn backtrack(&mut self) -> bool {
+        self.search.backtrack(&mut self.execution.graph)
+    }
+
+    /// Gives away a branch, or all of one graph if `is_whole`.
+    pub fn split(&mut self, is_whole: bool) -> Option<Task> {
+        self.search.split(&self.execution.graph, is_whole)
+    }
+
+    pub fn adopt(&mut self, task: Task) {
+        self.search.adopt(&mut self.execution.graph, task);
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let mut coverage = self.execution.coverage;
+        coverage.cuts.preemptions = self.search.has_cut_preemptions;
+        coverage.cuts.reorderings = self.search.has_cut_reorderings;
+        coverage
+    }
+
+    /// Replays the graph, and adds events until the run ends.
+    pub fn run(&mut self) -> Step<Ending> {
+        self.execution.replay()?;
+        if self.search.reorderings() as usize >= LONG_IF_DISTURBED {
+            for thread in 0..self.execution.threads.len() {
+                self.look_for_long_loop(thread, true)?;
+            }
+        }
+        let limit = self.execution.settings.max_operations();
+        loop {
+            while let Some(thread) = self.next_thread() {
+                if self.execution.operations >= limit {
+                    return self.stop_at_the_limit();
+                }
+                let execution = &mut self.execution;
+                let stamp = execution.graph.len();
+                let (event, options) = (execution.next_event(thread), execution.options(thread));
+                self.search.add(&mut execution.graph, event, options);
+                execution.perform_from(stamp)?;
+                if execution.is_due_for_a_look(thread) {
+                    self.look_for_long_loop(thread, false)?;
+                }
+            }
+            if let Some(ending) = self.break_standstill()? {
+                self.execution.coverage.executions += u64::from(ending == Ending::Complete);
+                return Ok(ending);
+            }
+        }
+    }
+
+    /// The thread of the last event, or else the lowest. One that would wait comes after all others,
+    /// which spares most of the runs in which it waits in vain.
+    #[inline]
+    fn next_thread(&self) -> Option<ThreadId> {
+        let execution = &self.execution;
+        let is_free = |thread: ThreadId| {
+            !execution.threads[thread].is_redundant && !execution.is_held(thread, self.rounds)
+        };
+        let is_ready =
+            |&thread: &ThreadId| execution.status(thread) == Status::Ready && is_free(thread);
+        let threads = 0..execution.threads.len();
+        let latest = execution.graph.events.last().map(|event| event.thread).filter(is_ready);
+        latest.or_else(|| threads.clone().find(is_ready)).or_else(|| {
+            let waiters = threads.filter_map(|thread| match execution.status(thread) {
+                Status::WouldBlock(waiting) if is_free(thread) => {
+                    Some((waiting == Waiting::ForMutex, thread))
+                }
+                _ => None,
+            });
+            waiters.min().map(|(_, thread)| thread)
+        })
+    }
+
+    /// `None` if the run goes on.
+    fn break_standstill(&mut self) -> Step<Option<Ending>> {
+        let (execution, rounds) = (&mut self.execution, self.rounds);
+        let threads = 0..execution.threads.len();
+        if execution.threads.iter().all(|live| live.is_gone) {
+            return execution.judge_standstill().map(|()| Some(Ending::Complete));
+        }
+        if execution.threads.iter().any(|live| live.is_redundant) {
+            return self.leave_run().map(|()| Some(Ending::Redundant));
+        }
+        let can_move =
+            |thread| matches!(execution.status(thread), Status::Ready | Status::WouldBlock(_));
+        let held: Vec<ThreadId> = threads.clone().filter(|&it| can_move(it)).collect();
+        execution.coverage.cuts.rounds |= !held.is_empty();
+        if threads.into_iter().any(|it| execution.waits_on_an_old_value(it))
+            || held.iter().any(|&it| has_missed_news(execution, it, &held))
+        {
+            return self.leave_run().map(|()| Some(Ending::Redundant));
+        }
+        let timer =
+            execution.next_timer().filter(|&it| held.is_empty() || execution.has_near_deadline(it));
+        match timer {
+            _ if execution.has_exited() && !execution.settings.finishes_every_run => {}
+            Some(timer) if held.is_empty() || !has_polled_in_vain(execution, timer, rounds) => {
+                return execution.expire(timer).map(|()| None);
+            }
+            _ if held.is_empty() => {}
+            // No run within the bounds gets further, so the loops go on until they end.
+            _ => {
+                let have_left = |execution: &Execution| {
+                    !held.iter().any(|&it| execution.is_overrunning(it, rounds))
+                };
+                return match execution.run_fairly(have_left)? {
+                    Pause::AsAsked => Ok(None),
+                    Pause::Over => Ok(Some(Ending::Complete)),
+                    Pause::Endless => {
+                        execution.judge_endless_run(false).map(|()| Some(Ending::Complete))
+                    }
+                };
+            }
+        }
+        execution.judge_standstill().map(|()| Some(Ending::Complete))
+    }
+
+    /// Ends a run that the search needs no more.
+    fn leave_run(&mut self) -> Step {
+        if self.execution.settings.finishes_every_run { self.finish_run() } else { Ok(()) }
+    }
+
+    fn finish_run(&mut self) -> Step {
+        match self.execution.run_fairly(|_| false)? {
+            Pause::Endless => self.execution.judge_endless_run(false),
+            Pause::Over | Pause::AsAsked => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn look_for_long_loop(&mut self, thread: ThreadId, is_disturbed: bool) -> Step {
+        let is_wanted = self.execution.settings.bounds_long_loops;
+        match is_wanted.then(|| self.execution.new_long_loop(thread, is_disturbed)).flatten() {
+            Some(found) => self.learn(found),
+            None => Ok(()),
+        }
+    }
+
+    fn learn(&mut self, mut found: LongLoop) -> Step {
+        self.execution.retry_waiters()?;
+        self.execution.wait_out(&mut found)?;
+        if found.length.is_some() {
+            self.finish_run()?
+        } else {
+            self.leave_run()?
+        }
+        Err(Box::new(Halt::Learned(Lesson::Loop(found))))
+    }
+
+    #[cold]
+    fn stop_at_the_limit(&mut self) -> Step<Ending> {
+        for thread in 0..self.execution.threads.len() {
+            self.look_for_long_loop(thread, false)?;
+        }
+        if !self.execution.settings.allows_endless_runs {
+            return Err(self.execution.too_long());
+        }
+        self.execution.coverage.cuts.depth = true;
+        self.execution.coverage.executions += 1;
+        Ok(Ending::Complete)
+    }
+}
+
+/// Whether a thread that is not held has written, after the last round of `thread`, what that round
+/// has used. Unless the round has led to the write, another run has them in the other order.
+fn has_missed_news(execution: &Execution, thread: ThreadId, held: &[ThreadId]) -> bool {
+    let graph = &execution.graph;
+    let round = execution.last_round(thread);
+    let is_news = |&write: &Stamp| {
+        let event = &graph.events[write];
+        let before = graph.predecessor(event.thread, event.index - usize::from(event.is_update()));
+        !held.contains(&event.thread)
+            && !event.is_fixed
+            && before.is_none_or(|it| !graph.causes(round[0], it))
+    };
+    let mut accesses = round
+        .iter()
+        .filter(|&&it| graph.events[it].location != NOWHERE && !graph.events[it].is_fixed);
+    accesses.any(|&access| graph.newer_writes(access).iter().any(is_news))
+}
+
+/// Whether the thread has had more expiries than a loop has rounds. The loops that are held then
+/// have their turn.
+fn has_polled_in_vain(execution: &Execution, timer: ThreadId, rounds: u32) -> bool {
+    execution.threads[timer].expiries > rounds
+}

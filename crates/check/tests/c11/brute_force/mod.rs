@@ -1,0 +1,230 @@
+//! Seeded random programs, against a plain simulator that tries every schedule.
+//!
+//! They test the commuting forms of the primitives, the rule for loops and time-outs, and the bound on
+//! preemptions. `RIFFLE_PROGRAMS` sets how many of each kind are tried.
+
+mod checked;
+mod simulator;
+
+use riffle::Checker;
+use riffle_base::Random;
+use simulator::simulate;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Op {
+    Load(usize),
+    Store(usize, u8),
+    Add(usize),
+    /// Skips the next operation unless the last value seen is 0.
+    IfZero,
+    /// Spins until the atomic is not 0.
+    Await(usize),
+    /// Like `Await`, but gives up after so many tries. It sees their number.
+    Retry(usize, u8),
+    Lock,
+    Unlock,
+    /// With the mutex held. It sees whether it has timed out.
+    Wait {
+        is_timed: bool,
+    },
+    Notify {
+        all: bool,
+    },
+    ReadLock,
+    ReadUnlock,
+    WriteLock,
+    WriteUnlock,
+    /// At a barrier for two. It sees nothing.
+    Meet,
+    Send(u8),
+    TrySend(u8),
+    HangUp,
+    /// Only thread 0 receives.
+    Receive,
+    TryReceive,
+    TimedReceive,
+    Close,
+    /// Drops the thread's `Arc`, whose destructor stores the number of its thread in atomic 0.
+    Release,
+    /// Sees the count of the `Arc`.
+    Count,
+}
+
+#[derive(Clone, Debug)]
+struct Program {
+    threads: Vec<Vec<Op>>,
+    capacity: Option<usize>,
+    /// Its atomics are relaxed, and not `SeqCst`.
+    is_weak: bool,
+}
+
+impl Program {
+    fn has_counts(&self) -> bool {
+        self.threads.iter().flatten().any(|op| matches!(op, Op::Release | Op::Count))
+    }
+}
+
+/// What each thread has seen, and then the atomics.
+type Outcome = Vec<Vec<u8>>;
+
+// What a thread sees of a channel, besides messages.
+const NOT_NOW: u8 = 100;
+const DISCONNECTED: u8 = 101;
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("RIFFLE_PROGRAMS").map_or(usual, |count| count.parse().unwrap())
+}
+
+fn generate(seed: u64, most_blocks: u32, block: fn(&mut Random, usize) -> Vec<Op>) -> Program {
+    let random = &mut Random::new(seed);
+    let code =
+        |thread| (0..=random.below(most_blocks)).flat_map(|_| block(random, thread)).collect();
+    let threads = (0..2 + usize::from(seed % 4 > 0)).map(code).collect();
+    Program {
+        threads,
+        capacity: [None, Some(0), Some(1), Some(2)][random.below(4) as usize],
+        is_weak: false,
+    }
+}
+
+fn access(random: &mut Random) -> Op {
+    let at = random.below(2) as usize;
+    [Op::Load(at), Op::Load(at), Op::Store(at, 1), Op::Store(at, 2), Op::Add(at)]
+        [random.below(5) as usize]
+}
+
+fn compare(checker: Checker, program: &Program) {
+    let expected = simulate(program, None);
+    let (seen, violated) = checked::outcomes(checker, program);
+    // These may read an old value, which the simulator does not.
+    let may_be_stale = |op: &Op| {
+        matches!(op, Op::TrySend(_) | Op::TryReceive | Op::TimedReceive | Op::Count | Op::Close)
+    };
+    // A send that fails is not ordered after what the receiver has done.
+    let sends = program.threads.iter().flatten().any(|op| matches!(op, Op::Send(_)));
+    let receiver_writes =
+        program.threads[0].iter().any(|op| matches!(op, Op::Store(..) | Op::Add(_)));
+    let is_exact =
+        !(program.threads.iter().flatten().any(may_be_stale) || sends && receiver_writes);
+    if violated.is_some() {
+        assert!(expected.gets_stuck || !is_exact, "{violated:?} in {program:?}");
+        return;
+    }
+    assert!(!expected.gets_stuck, "{program:?}");
+    assert_eq!(
+        Vec::from_iter(expected.outcomes.difference(&seen)),
+        [] as [&Outcome; 0],
+        "missed in {program:?}"
+    );
+    assert!(
+        !is_exact || seen == expected.outcomes,
+        "{:?} in {program:?}",
+        Vec::from_iter(seen.difference(&expected.outcomes))
+    );
+}
+
+/// The simulator lets each thread wake spuriously once, and time out as often as it likes.
+fn search() -> Checker {
+    Checker::new().search_only().jobs(1).timeouts(4)
+}
+
+#[test]
+fn channels_have_every_outcome() {
+    let block = |random: &mut Random, thread| match (random.below(12), thread) {
+        (0..3, _) => vec![access(random)],
+        (3..7, 0) => vec![Op::Receive],
+        (7..9, 0) => vec![Op::TryReceive],
+        (9..11, 0) => vec![Op::TimedReceive],
+        (_, 0) => vec![Op::Close],
+        (3..9, _) => vec![Op::Send(thread as u8 * 10 + random.below(2) as u8)],
+        (9..11, _) => vec![Op::TrySend(thread as u8)],
+        _ => vec![Op::HangUp],
+    };
+    seeds(400).for_each(|seed| compare(search(), &generate(seed, 3, block)));
+}
+
+#[test]
+fn locks_barriers_and_counts_have_every_outcome() {
+    let block = |random: &mut Random, _| match random.below(12) {
+        0..2 => vec![access(random)],
+        2..4 => vec![Op::ReadLock, access(random), Op::ReadUnlock],
+        4 => vec![Op::ReadLock, Op::ReadLock, Op::ReadUnlock, Op::ReadUnlock],
+        5..7 => vec![Op::WriteLock, access(random), access(random), Op::WriteUnlock],
+        7 => vec![Op::ReadLock, Op::Lock, Op::Unlock, Op::ReadUnlock],
+        8 => vec![Op::Lock, Op::ReadLock, Op::ReadUnlock, Op::Unlock],
+        9 => vec![Op::Meet],
+        10 => vec![Op::Release],
+        _ => vec![Op::Count],
+    };
+    seeds(300).for_each(|seed| compare(search(), &generate(seed, 2, block)));
+}
+
+#[test]
+fn condvars_have_every_outcome() {
+    let block = |random: &mut Random, _| match random.below(6) {
+        0 => vec![access(random)],
+        1..3 => vec![
+            Op::Lock,
+            Op::Load(0),
+            Op::IfZero,
+            Op::Wait { is_timed: random.below(3) > 0 },
+            Op::Add(1),
+            Op::Unlock,
+        ],
+        3 => vec![Op::Lock, Op::Store(0, 1), Op::Notify { all: random.below(2) == 0 }, Op::Unlock],
+        _ => vec![Op::Lock, Op::Store(0, 1), Op::Unlock, Op::Notify { all: random.below(2) == 0 }],
+    };
+    seeds(60).for_each(|seed| compare(search(), &generate(seed, 2, block)));
+}
+
+/// With the default plan, whose bounds must grow by themselves.
+#[test]
+fn loops_retries_and_time_outs_have_every_outcome() {
+    let block = |random: &mut Random, thread| match (random.below(8), thread) {
+        (0..2, _) => vec![access(random)],
+        (2, _) => vec![Op::Store(random.below(2) as usize, 1)],
+        (3, _) => vec![Op::Await(random.below(2) as usize)],
+        (4..6, _) => vec![Op::Retry(random.below(2) as usize, 2 + random.below(5) as u8)],
+        (_, 0) => vec![Op::TimedReceive; 3],
+        _ => vec![Op::Send(1)],
+    };
+    let mut livelocks = 0;
+    for seed in seeds(50) {
+        let program = generate(seed, 2, block);
+        // Each livelock takes millions of operations.
+        livelocks += u32::from(simulate(&program, None).gets_stuck);
+        if livelocks < 3 || !simulate(&program, None).gets_stuck {
+            compare(Checker::new().jobs(1).max_operations(2_000), &program);
+        }
+    }
+}
+
+#[test]
+fn a_bound_on_preemptions_covers_every_schedule_within_it() {
+    let block = |random: &mut Random, thread| match (random.below(10), thread) {
+        (0..5, _) => vec![access(random), access(random)],
+        (5, _) => vec![Op::IfZero, access(random)],
+        (6..8, _) => vec![Op::Lock, access(random), Op::Unlock],
+        (8, _) => vec![Op::Lock, Op::Wait { is_timed: true }, access(random), Op::Unlock],
+        (_, 0) => vec![Op::TimedReceive],
+        _ => vec![Op::Send(thread as u8)],
+    };
+    let mut cut = 0;
+    for seed in seeds(80) {
+        let program =
+            Program { is_weak: seed % 2 == 0, capacity: None, ..generate(seed, 2, block) };
+        let mut counts = Vec::new();
+        for most in 0..3 {
+            let expected = simulate(&program, Some(most)).outcomes;
+            let (seen, _) = checked::outcomes(search().preemptions(most.into()), &program);
+            assert_eq!(
+                Vec::from_iter(expected.difference(&seen)),
+                [] as [&Outcome; 0],
+                "{most}: {program:?}"
+            );
+            counts.push(seen.len());
+        }
+        cut += u32::from(counts[0] < counts[2]);
+    }
+    assert!(cut > 0, "the bound never leaves anything out");
+}
