@@ -82,6 +82,11 @@ pub(crate) fn start_guests(matches: &ArgMatches) -> Result<Option<quadra::progra
     quadra::program::start(matches)
 }
 
+/// Fails if what they have said cannot be trusted. It comes before any result is given.
+pub(crate) fn check_guests() -> Result<()> {
+    models::quadra::program::check()
+}
+
 /// What `census` prints for one shard, and `merge` reads.
 pub(crate) type CensusShard = models::quadra::Census;
 

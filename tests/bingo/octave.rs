@@ -1,32 +1,23 @@
-//! Against real GNU Octave, where it is installed.
+//! Against real GNU Octave.
 
 use crate::command::{json_in, run_in};
 use crate::game_of;
 use riffle::models::bingo::read_game;
 use serde_json::{Value, json};
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::Command;
 
-/// What `script` prints, or `None` without Octave.
-pub fn octave(folder: &Path, script: &str, purpose: &str) -> Option<String> {
+/// What `script` prints.
+pub fn octave(folder: &Path, script: &str) -> String {
     let mut command = Command::new("octave-cli");
-    match command.current_dir(folder).args(["--norc", "--no-history", "--eval", script]).output() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => {
-            // Not `eprintln!`, which the test runner hides when a test passes.
-            let notice = format!("skipped, as Octave is not installed: {purpose}\n");
-            std::io::stderr().write_all(notice.as_bytes()).unwrap();
-            None
-        }
-        output => {
-            let output = output.unwrap();
-            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-            Some(String::from_utf8(output.stdout).unwrap())
-        }
-    }
+    command.current_dir(folder).args(["--norc", "--no-history", "--eval", script]);
+    let output = command.output().expect("this test needs GNU Octave: install its octave-cli");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]
+#[ignore = "needs Octave"]
 fn octave_loads_an_export() {
     let folder = tempfile::tempdir().unwrap();
     for (games, side) in [(1, 3), (4, 2), (2, 1)] {
@@ -35,7 +26,7 @@ fn octave_loads_an_export() {
         let script = r#"load all.txt
             for e = 1:rows(R), printf("%d ", M(:,:,e)', E(e,:), R(e,:)); end
             printf("%.17g ", C', G, size(M, 1), size(M, 2), size(C), size(G))"#;
-        let Some(printed) = octave(folder.path(), script, "loading an export") else { return };
+        let printed = octave(folder.path(), script);
         let games = played["games"].as_array().unwrap().iter();
         let games: Vec<_> =
             games.map(|game| [&game["cards"], &game["draw"], &game["result"]]).collect();
@@ -55,14 +46,13 @@ fn flattened(value: &Value) -> Vec<f64> {
 }
 
 #[test]
+#[ignore = "needs Octave"]
 fn every_text_that_octave_writes_is_read_and_every_binary_refused() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let played = json_in(folder, "play bingo --players 9 --games 1 --seed 2 --export game.txt");
     let script = include_str!("cases/save_every_way.m");
-    if octave(folder, script, "reading what it saves").is_none() {
-        return;
-    }
+    octave(folder, script);
     let expected = game_of(&played["games"][0]);
     let files = |kind: &str| {
         let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());

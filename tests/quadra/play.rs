@@ -1,8 +1,10 @@
 use crate::support::Sandbox;
 use crate::{ENDLESS, model, stored};
 use riffle::models::quadra::{Deal, Outcome, Size};
-use riffle::{Simulator, Threads};
+use riffle::sync::{Condvar, Mutex};
+use riffle::{Model, Simulator, System, Threads};
 use serde_json::Value;
+use std::time::Duration;
 
 fn matches(document: &Value) -> &[Value] {
     document["matches"].as_array().unwrap()
@@ -61,6 +63,32 @@ fn an_endless_deal_is_stopped_on_both_engines() {
             );
         }
     }
+}
+
+#[test]
+fn an_endless_match_on_real_threads_counts_everybodys_moves() {
+    let line = format!("riffle play quadra --strategy greedy --variant five --deal '{ENDLESS}'");
+    for played in matches(&Sandbox::new().json(1, &format!("{line} --matches 50"))) {
+        let moves = played["moves"].as_object().unwrap().values();
+        let moves: Vec<u64> = moves.map(|moves| moves.as_u64().unwrap()).collect();
+        // Nobody is more moves ahead of a neighbour than a pile has room, and one being counted.
+        assert!((0..4).all(|it| moves[it] > 0 && moves[it].abs_diff(moves[(it + 1) % 4]) <= 3));
+    }
+}
+
+#[test]
+fn an_unwatched_thread_that_is_left_waiting_keeps_its_progress() {
+    let model = Model::new("stuck", || {
+        let mut system = System::new((Mutex::new(()), Condvar::new()));
+        system.thread("Ana", |(lock, never)| {
+            (0..3).for_each(|_| riffle::progress());
+            drop(never.wait_while(lock.lock(), |()| true));
+        });
+        system
+    });
+    let run =
+        Threads::new().watched(false).timeout(Duration::from_millis(200)).run(&model).unwrap();
+    assert_eq!((run.finished(), run.progress()), (false, &[3][..]));
 }
 
 #[test]

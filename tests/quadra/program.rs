@@ -145,6 +145,74 @@ fn a_program_that_misbehaves_gets_an_error_that_says_how() {
 }
 
 #[test]
+fn a_second_line_is_never_taken_for_the_next_answer() {
+    // Every answer is the same, so only counting the lines can tell. The second comes so late that
+    // the next question has been asked.
+    let source = |when: &str| {
+        format!(
+            "import sys, time\nfor count, _ in enumerate(sys.stdin):\n    time.sleep(0.002)\n    \
+             print(0, 0)\n    if {when}: time.sleep(0.02); print(0, 0)\n"
+        )
+    };
+    let one_deal = format!("quadra {TWO_PLAYERS} --variant five --seed 1");
+    for (when, command) in [
+        ("True", format!("play {one_deal} --matches 1")),
+        ("count == 3", format!("play {one_deal} --matches 1")),
+        ("count == 3", format!("verify {one_deal}")),
+        ("count == 3", format!("hunt {one_deal} --runs 1")),
+        ("count == 3", format!("graph {one_deal} --out graph.json")),
+    ] {
+        let sandbox = Sandbox::new();
+        fs::write(sandbox.path("mine.py"), source(when)).unwrap();
+        let said = sandbox.expect(2, &format!("riffle {command} {MINE}"));
+        assert!(said.out.is_empty() && said.err.contains("more than one line"), "{said:?}");
+    }
+}
+
+/// A strategy that starts a child, and then does `rest`. Each holds riffle's standard error open,
+/// so `Sandbox::expect` returns only once all have ended.
+fn with_a_child(rest: &str) -> Sandbox {
+    let sandbox = with_program("pass");
+    let script = format!("(sleep 30; echo orphan >&2) & touch started; {rest}");
+    fs::write(sandbox.path("parent.sh"), script).unwrap();
+    sandbox
+}
+
+#[test]
+fn a_program_and_its_children_end_with_riffle() {
+    let strategy = "--strategy-command 'sh parent.sh' --strategy-timeout 60";
+    let said = with_a_child("python3 mine.py")
+        .expect(0, &format!("riffle play quadra --matches 1 {strategy}"));
+    assert_eq!(said.err, "");
+    for (command, signal, code) in [
+        ("play", "TERM", 143),
+        ("play", "HUP", 129),
+        ("play", "INT", 130),
+        ("play", "KILL", 137),
+        ("verify", "TERM", 143),
+        ("verify", "INT", 3),
+    ] {
+        // Only the first copy shows its errors, and only it is asked the first question.
+        let said = with_a_child("read question; touch asked; wait").expect(
+            code,
+            &format!(
+                "riffle {command} quadra --seed 1 {strategy} & \
+                 until [ -e asked ]; do sleep 0.02; done; kill -{signal} $!; wait $!"
+            ),
+        );
+        assert!(said.out.is_empty() && !said.err.contains("orphan"), "{signal}: {said:?}");
+    }
+}
+
+#[test]
+fn a_hangup_is_still_ignored_under_nohup() {
+    let sandbox = with_a_child("until [ -e go ]; do sleep 0.02; done; python3 mine.py");
+    let line = "nohup riffle play quadra --matches 1 --strategy-command 'sh parent.sh' & \
+                until [ -e started ]; do sleep 0.02; done; kill -HUP $!; touch go; wait $!";
+    assert!(sandbox.expect(0, line).out.contains("summary"));
+}
+
+#[test]
 fn a_late_failure_leaves_no_verdict() {
     let sandbox = with_program("seen.append(hand); assert len(seen) < 20");
     for command in ["verify quadra --only ends", "hunt quadra", "census quadra --variant five"] {

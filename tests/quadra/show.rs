@@ -7,6 +7,7 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 use std::fs::File;
 use std::io::{Read, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -114,6 +115,7 @@ fn a_viewer_can_step_both_ways_to_the_winning_hand() {
     terminal.wait_for("step 2 of");
     terminal.press(END);
     terminal.wait_for("Beto wins with");
+    terminal.wait_for("total time: ");
     terminal.wait_for("★ has won");
     terminal.wait_for("│ has a set, too late");
     terminal.press("q");
@@ -152,6 +154,30 @@ fn control_c_and_its_signal_give_the_terminal_back() {
             kill_process(Pid::from_child(&terminal.child), Signal::INT).unwrap();
         }
         terminal.assert_ends_restored(130);
+    }
+}
+
+#[test]
+fn a_signal_to_end_gives_the_terminal_back() {
+    for signal in [Signal::TERM, Signal::HUP] {
+        let mut terminal = Terminal::run("riffle play quadra --show", 80);
+        terminal.wait_for("real threads");
+        kill_process(Pid::from_child(&terminal.child), signal).unwrap();
+        terminal.wait_until(|screen| !screen.alternate_screen() && !screen.hide_cursor());
+        assert_eq!(terminal.child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert!(!terminal.is_raw());
+    }
+}
+
+#[test]
+fn each_match_ends_with_its_time() {
+    let sandbox = Sandbox::new();
+    let play = "riffle play quadra --seed 42 --variant five --matches 2";
+    let shown = sandbox.expect(0, &format!("{play} --show --record .")).out;
+    for played in sandbox.json(0, play)["matches"].as_array().unwrap() {
+        let time = format!("total time: {:.3} ms", played["seconds"].as_f64().unwrap() * 1e3);
+        let replay = format!("riffle replay *-{}* --show", played["seed"].as_str().unwrap());
+        assert!(shown.contains(&time) && sandbox.expect(0, &replay).out.contains(&time), "{time}");
     }
 }
 

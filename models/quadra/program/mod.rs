@@ -31,7 +31,7 @@ pub(crate) const NAME: &str = "command";
 pub(crate) trait Program: Send + Sync {
     /// The same question always gets the same answer. After one failure, every call fails.
     fn answer(&self, question: Question) -> Result<Answer>;
-    /// That failure, if there was one.
+    /// That failure, if there was one, or one that shows only now that the program is heard out.
     #[cfg(feature = "cli")]
     fn check(&self) -> Result<()>;
     /// A word that differs between programs.
@@ -47,8 +47,9 @@ pub(crate) fn install(program: Arc<dyn Program>) {
     assert!(PROGRAM.set(program).is_ok(), "a command line names one program");
 }
 
-/// Fails if the installed program has. [`Strategy::discard`] cannot say so, so whoever asks it
-/// outside a model must call this before trusting the result.
+/// Fails if the installed program has. [`Strategy::discard`] cannot say so, and a line too many may
+/// come late, so a command calls this before it gives any result. After new questions it takes a
+/// moment.
 #[cfg(feature = "cli")]
 pub(crate) fn check() -> Result<()> {
     PROGRAM.get().map_or(Ok(()), |program| program.check())

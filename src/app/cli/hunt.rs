@@ -3,8 +3,10 @@
 use super::catalog::Chosen;
 use super::hunt_document::{Document, FORMAT, Failure, Finding, VERSION};
 use super::saving::{replay_hint, save_counterexample};
+use super::signals;
 use super::terminal::{self, Exit, say, say_json};
 use super::values;
+use crate::app::games;
 use riffle_base::random::fresh_seed;
 use riffle_base::text::{counted, grouped};
 use riffle_base::{Error, Result, Shard};
@@ -90,7 +92,7 @@ pub(crate) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
         no_timeouts: args.no_timeouts,
         runs: args.runs,
     };
-    let mut hunt = series.hunt(part).stop_on(terminal::stop_flag());
+    let mut hunt = series.hunt(part).stop_on(signals::stop_flag());
     if let Some(jobs) = args.jobs {
         hunt = hunt.jobs(jobs);
     }
@@ -102,6 +104,7 @@ pub(crate) fn run(args: &Args, model: &Chosen, as_json: bool) -> Result<Exit> {
     }
     let hunted = hunt.on_run(move || shown.inc(1)).run_recipe(&model.recipe, &model.flags);
     bar.finish_and_clear();
+    games::check_guests()?;
     conclude(&series, model, shard, hunted?, args.trace.as_deref(), as_json)
 }
 

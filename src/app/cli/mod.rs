@@ -5,11 +5,13 @@ pub(crate) mod catalog;
 pub(crate) mod game;
 mod hunt;
 pub(crate) mod hunt_document;
+pub(crate) mod leftovers;
 mod merge;
 mod merge_hunt;
 pub(crate) mod replay;
 pub(crate) mod saving;
 pub(crate) mod screen;
+pub(crate) mod signals;
 mod summary;
 pub(crate) mod terminal;
 pub(crate) mod values;
@@ -79,7 +81,7 @@ fn run(program: clap::Command, catalog: &Catalog) -> ExitCode {
     let matches = program.clone().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, matches) = matches.subcommand().expect("clap demands a command");
-    terminal::handle_interrupts();
+    signals::handle();
     terminal::conclude(dispatch(cli, matches, program, catalog))
 }
 

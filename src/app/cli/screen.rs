@@ -1,6 +1,6 @@
 //! Takes over the terminal to play a series of pictures, and gives it back as it was.
 
-use super::terminal;
+use super::{signals, terminal};
 use crate::app::language::Language;
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal::{
@@ -22,6 +22,8 @@ const USUAL_ROOM: Room = Room { columns: 80, rows: 23 };
 
 /// Whether the terminal is in raw mode, on the alternate screen.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+/// The process is about to end, so the next film must not take the terminal again.
+static IS_LEAVING: AtomicBool = AtomicBool::new(false);
 
 /// The size that a picture may have.
 #[derive(Clone, Copy)]
@@ -110,7 +112,7 @@ impl Projector {
             match key.code {
                 // In raw mode Ctrl-C is a key like any other, and sends no signal.
                 KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => {
-                    terminal::leave_interrupted();
+                    signals::leave_interrupted();
                 }
                 KeyCode::Char(' ') => self.is_paused = !self.is_paused,
                 // A presenter's remote control sends the page keys.
@@ -207,8 +209,12 @@ impl Screen {
         let mut out = io::stdout().lock();
         IS_TAKEN.store(true, SeqCst);
         let screen = Screen;
-        crossterm::terminal::enable_raw_mode()?;
-        execute!(out, EnterAlternateScreen, DisableLineWrap, cursor::Hide)?;
+        if IS_LEAVING.load(SeqCst) {
+            restore();
+        } else {
+            crossterm::terminal::enable_raw_mode()?;
+            execute!(out, EnterAlternateScreen, DisableLineWrap, cursor::Hide)?;
+        }
         Ok(screen)
     }
 }
@@ -219,8 +225,13 @@ impl Drop for Screen {
     }
 }
 
-/// Gives the terminal back, if it was taken. The handler of Ctrl-C calls this too.
-pub(super) fn restore() {
+pub(super) fn give_back_for_good() {
+    IS_LEAVING.store(true, SeqCst);
+    restore();
+}
+
+/// Gives the terminal back, if it was taken.
+fn restore() {
     // Standard output may be locked by a write to a full pipe, so look before waiting for it.
     if !IS_TAKEN.load(SeqCst) {
         return;

@@ -1,14 +1,13 @@
-//! What every command shares: output, colour, progress, Ctrl-C and exit codes.
+//! What every command shares: output, colour, progress and exit codes.
 
+use super::signals::leave;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
-use riffle_base::{Error, ErrorKind, Result, files};
+use riffle_base::{Error, ErrorKind, Result};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock};
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -18,8 +17,7 @@ pub(crate) const HEADING: Style = Style::new().bold();
 /// Text is broken to fit this many columns, in a pipe too.
 const COLUMNS: usize = 100;
 
-/// The shell's codes for death by SIGINT and by SIGPIPE.
-const INTERRUPTED: i32 = 130;
+/// The shell's code for death by SIGPIPE.
 const PIPE_CLOSED: i32 = 141;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,33 +78,4 @@ pub(crate) fn warn(text: impl Display) {
 pub(crate) fn progress_bar(length: Option<u64>, template: &str) -> ProgressBar {
     let bar = length.map_or_else(ProgressBar::no_length, ProgressBar::new);
     bar.with_style(ProgressStyle::with_template(template).expect("our templates are valid"))
-}
-
-static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-static STOPS_ITSELF: AtomicBool = AtomicBool::new(false);
-
-/// Makes Ctrl-C end the program, once no file is half written.
-pub(crate) fn handle_interrupts() {
-    // Without a handler Ctrl-C still ends the program, so a failure here is not worth a message.
-    let _ = ctrlc::set_handler(|| {
-        if !STOPS_ITSELF.load(SeqCst) || STOP.swap(true, SeqCst) {
-            leave_interrupted();
-        }
-    });
-}
-
-/// From now on the first Ctrl-C only sets this flag, so the command can say what it covered.
-pub(crate) fn stop_flag() -> Arc<AtomicBool> {
-    STOPS_ITSELF.store(true, SeqCst);
-    STOP.clone()
-}
-
-pub(super) fn leave_interrupted() -> ! {
-    super::screen::restore();
-    leave(INTERRUPTED)
-}
-
-fn leave(code: i32) -> ! {
-    let _no_more_writes = files::finish_writes();
-    std::process::exit(code)
 }

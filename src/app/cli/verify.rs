@@ -3,6 +3,7 @@
 use super::catalog::Chosen;
 use super::game::{Game, Proof};
 use super::saving::{replay_hint, save_counterexample};
+use super::signals;
 use super::summary::{paint, summary, verdict_line};
 use super::terminal::{self, Exit, say, say_json};
 use super::values;
@@ -118,7 +119,7 @@ impl Args {
             only: self.only.clone(),
             no_timeouts: self.no_timeouts,
             deadline: self.timeout.map(|timeout| Instant::now() + timeout),
-            stop: terminal::stop_flag(),
+            stop: signals::stop_flag(),
         })
     }
 }

@@ -9,8 +9,10 @@ use super::guard::Guard;
 use super::picture::Survey;
 use super::subject::{Request, Subject};
 use crate::app::cli::catalog::Catalog;
-use crate::app::cli::terminal::{self, Exit, say, say_json, warn};
+use crate::app::cli::signals;
+use crate::app::cli::terminal::{Exit, say, say_json, warn};
 use crate::app::cli::verify::with_progress;
+use crate::app::games;
 use clap::ArgMatches;
 use riffle_base::limits::Limits;
 use riffle_base::text::{counted, grouped, listed};
@@ -54,7 +56,7 @@ pub(crate) fn run(
     // An unknown model swallows the flags after it, so it must be refused before they are missed.
     request.named_model()?;
     let target = args.target()?;
-    let stop = Some(terminal::stop_flag());
+    let stop = Some(signals::stop_flag());
     let guard = Guard::new(
         &Limits { timeout: args.timeout, stop, max_memory: args.max_memory, ..Limits::default() },
         bar,
@@ -64,6 +66,7 @@ pub(crate) fn run(
         guard.start_drawing();
         draw(&subject, args, &target)
     })?;
+    games::check_guests()?;
     files::write_whole(target.path, drawing.content)?;
     drawing.warnings.iter().for_each(warn);
     let out = target.path.to_string_lossy().into_owned();

@@ -1,6 +1,7 @@
 //! `riffle census quadra`.
 
 use super::checkpoint::Checkpoint;
+use crate::app::cli::signals;
 use crate::app::cli::terminal::{self, BAD, Exit, GOOD, HEADING};
 use crate::app::cli::values;
 use crate::models::quadra::{Census, CensusPlan, Progress, Size, Variant, program, strategy_named};
@@ -64,7 +65,7 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Exit> {
     let checkpoint = Checkpoint::new(args.checkpoint.clone(), &fresh);
     let mut progress = checkpoint.load(&plan, fresh)?;
 
-    let stop = terminal::stop_flag();
+    let stop = signals::stop_flag();
     let stops = || stop.load(SeqCst) || args.timeout.is_some_and(|most| started.elapsed() >= most);
     count(&plan, &mut progress, &checkpoint, stops);
     if progress.done < progress.pieces {

@@ -10,6 +10,7 @@ use crate::app::cli::screen::Projector;
 use crate::app::cli::terminal::{Exit, say, say_json};
 use crate::app::cli::verify;
 use crate::app::inquiry::Inquiry;
+use crate::models::quadra::program;
 use crate::models::quadra::recipe::Setting;
 use riffle_base::Flags;
 use riffle_base::Result;
@@ -29,12 +30,13 @@ struct Replayed {
 
 impl Game for Quadra {
     fn flags(&self, given: Flags) -> Flags {
-        crate::models::quadra::program::labelled(given)
+        program::labelled(given)
     }
 
     fn verify(&self, model: &Chosen, inquiry: &Inquiry) -> Result<Proof> {
         model.recipe.validate(&model.flags)?;
-        proof::prove(&model.flags, inquiry)
+        let proof = proof::prove(&model.flags, inquiry)?;
+        program::check().map(|()| proof)
     }
 
     fn simulate(&self, flags: &Flags, seed: u64) -> Result<Option<Run>> {

@@ -8,8 +8,8 @@ use crate::app::cli::screen::{self, Projector};
 use crate::app::cli::terminal::{self, Exit, HEADING, say, say_json};
 use crate::app::cli::values::{self, Slowness};
 use crate::app::language::{self, Language};
-use crate::models::quadra::Variant;
 use crate::models::quadra::recipe::{Setting, variants};
+use crate::models::quadra::{Variant, program};
 use riffle_base::Flags;
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::random::{fresh_seed, nth_seed};
@@ -81,7 +81,8 @@ struct Session<'a> {
     language: Language,
     as_json: bool,
     projector: Option<Projector>,
-    /// The text that waits for the end of `--show`, so that the table comes in one piece.
+    /// The text that waits for the end: of `--show`, so that the table comes in one piece, or of
+    /// the questions to a strategy's program, whose answers are not trusted until then.
     held_back: Vec<String>,
     /// The matches for the JSON.
     kept: Vec<Match>,
@@ -129,6 +130,7 @@ pub(crate) fn run(args: &Args, flags: &Flags, as_json: bool) -> Result<Exit> {
     for variant in variants {
         tallies.push(session.play_variant(variant, &mut seeds)?);
     }
+    program::check()?;
     session.conclude(tallies, series_seed)
 }
 
@@ -186,6 +188,7 @@ impl Session<'_> {
         let Some(projector) = self.projector.as_mut().filter(|it| !it.has_quit) else {
             return Ok(());
         };
+        program::check()?;
         let place = match self.venue {
             Venue::Simulator(_) => phrase!("the simulator"),
             Venue::Threads { .. } => phrase!("real threads"),
@@ -195,7 +198,8 @@ impl Session<'_> {
     }
 
     fn print(&mut self, text: String) -> Result<()> {
-        if self.projector.is_none() {
+        let has_program = self.flags.get("strategy") == Some(program::NAME);
+        if self.projector.is_none() && !has_program {
             return say(text);
         }
         self.held_back.push(text);

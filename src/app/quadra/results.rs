@@ -75,7 +75,7 @@ impl Table {
     }
 }
 
-fn milliseconds(seconds: f64, language: Language) -> String {
+pub(super) fn milliseconds(seconds: f64, language: Language) -> String {
     language.number(seconds * MILLISECONDS_IN_A_SECOND, 3)
 }
 

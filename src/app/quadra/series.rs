@@ -76,8 +76,9 @@ pub(crate) fn play(flags: &Flags, variant: Variant, seed: u64, venue: &Venue) ->
         Forecast::Endless { after, period } => after + period,
     };
     match venue {
+        // Unwatched threads that wait cannot be stopped, so an endless match would leave some behind.
         Venue::Threads { watched } => Threads::new()
-            .watched(*watched)
+            .watched(*watched || most_moves < u64::MAX)
             .seed(seed)
             .timeout(PATIENCE)
             .max_progress(most_moves)

@@ -10,9 +10,10 @@ use riffle_base::Site;
 use riffle_base::coroutine::{self, Cancelled};
 use riffle_base::panics;
 use riffle_base::phrase::Phrase;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::thread::panicking;
 
 const MAX_STEPS_WITHOUT_OPERATION: u32 = 1_000_000;
@@ -50,6 +51,8 @@ pub(super) struct Frame {
     pub looped: Cell<bool>,
     pub steps: Cell<u64>,
     pub progress: Cell<u64>,
+    /// A copy of `progress` for another thread to read.
+    pub shared_progress: OnceCell<Arc<AtomicU64>>,
     pub now_nanos: Cell<u64>,
     pub ignores_timeouts: bool,
     /// `None` if nobody wants them.
@@ -74,6 +77,7 @@ impl Frame {
             looped: Cell::new(false),
             steps: Cell::new(0),
             progress: Cell::new(0),
+            shared_progress: OnceCell::new(),
             now_nanos: Cell::new(0),
             ignores_timeouts,
             notes: RefCell::new(None),

@@ -12,6 +12,7 @@ use riffle_base::{Error, Result};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 thread_local! {
     /// The operations at which unwinding a step has made a destructor panic. std prints a line
@@ -62,6 +63,11 @@ impl Runner {
 
     pub fn progress(&self) -> u64 {
         self.frame.progress.get()
+    }
+
+    /// Keeps the progress in `counter` too, where it can be read while this thread is blocked.
+    pub fn share_progress(&self, counter: Arc<AtomicU64>) {
+        self.frame.shared_progress.get_or_init(|| counter);
     }
 
     pub fn set_clock(&self, now_nanos: u64) {

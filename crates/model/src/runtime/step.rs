@@ -8,6 +8,7 @@ use riffle_base::Site;
 use riffle_base::phrase::Phrase;
 use riffle_base::source_line;
 use std::panic::Location;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// What a step returns.
@@ -104,6 +105,9 @@ pub(crate) fn add_progress() {
     context::with_frame(|frame| {
         if !frame.is_torn_down.get() {
             frame.progress.update(|progress| progress + 1);
+            if let Some(shared) = frame.shared_progress.get() {
+                shared.store(frame.progress.get(), Relaxed);
+            }
         }
     });
 }

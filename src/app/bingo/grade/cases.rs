@@ -1,23 +1,25 @@
 //! The calls that test each function, smallest first, so that the first to fail is easy to read.
 //!
-//! Tables of one player or of 1×1 cards are left out. Octave treats a single row or number
+//! The largest are past the sizes at which a function that is right only for small tables tends
+//! to stop: 10, 100, 255 and 1,000. Tables of one player or of 1×1 cards are left out. Octave treats a single row or number
 //! specially, as in `sum(C)`, and the exercise does not ask students to allow for that.
 
 use super::function::Function;
+use super::markings::{every_cell, finishing, number_at};
 use super::matrix::Matrix;
-use super::shuffles;
 use crate::models::bingo::{self, Cards, Cell, Game, Shuffle, Size, Standings};
-use indexmap::IndexSet;
 use riffle_base::Random;
 
-/// Of one table's markings. Octave makes a few thousand calls a second.
-const MOST_MARKINGS: usize = 140;
+/// The calls to `posicao` on one table hold about this many numbers together.
+const NUMBERS_IN_DRAWS: usize = 8_000;
 /// The random games of one table hold about this many numbers together.
 const NUMBERS_IN_GAMES: usize = 160;
 
 pub(super) struct Case {
     pub arguments: Vec<Matrix>,
     pub expected: Expected,
+    /// How often the function is called with these arguments.
+    pub calls: usize,
 }
 
 pub(super) enum Expected {
@@ -32,13 +34,8 @@ pub(super) enum Expected {
 }
 
 impl Case {
-    /// How often the function is called with these arguments.
-    pub fn repeats(&self) -> usize {
-        match self.expected {
-            Expected::Exactly(_) => 1,
-            Expected::Shuffled { count, .. } => shuffles::calls_needed(count),
-            Expected::Cards(size) | Expected::Game(size) => shuffles::calls_needed(size.numbers()),
-        }
+    pub fn exact(arguments: Vec<Matrix>, results: Vec<Matrix>) -> Self {
+        Self { arguments, expected: Expected::Exactly(results), calls: 1 }
     }
 }
 
@@ -74,27 +71,34 @@ fn table(players: usize, side: usize) -> Size {
 
 /// Even and odd sides, and more, fewer and as many players as rows.
 fn on_every_table(cases: impl Fn(Size) -> Vec<Case>) -> Vec<Case> {
-    let tables = [table(2, 2), table(3, 2), table(2, 3), table(2, 4), table(5, 3), table(3, 5)];
-    tables.into_iter().flat_map(cases).collect()
+    let small = [(2, 2), (3, 2), (2, 3), (2, 4), (5, 3), (3, 5)];
+    let large = [(2, 6), (12, 3), (3, 7), (2, 17), (260, 2)];
+    small.into_iter().chain(large).flat_map(|(players, side)| cases(table(players, side))).collect()
 }
 
+/// More calls find subtler patterns, but take longer, and use up the margin that `shuffles` leaves
+/// for the bias of the exercise's swaps.
 fn shuffling() -> Vec<Case> {
-    let case = |first, count| Case {
+    let case = |(first, count, calls)| Case {
         arguments: vec![Matrix::scalar(first), Matrix::scalar(count)],
         expected: Expected::Shuffled { first, count },
+        calls,
     };
-    vec![case(1, 2), case(7, 3), case(1, 5), case(0, 5), case(10, 20)]
+    let small = [(1, 2, 10), (7, 3, 10), (0, 4, 10), (1, 5, 260), (10, 20, 5)];
+    small.into_iter().chain([(1, 45, 120), (40_001, 300, 12), (1, 1_029, 1)]).map(case).collect()
 }
 
 fn dealing(expected: fn(Size) -> Expected) -> Vec<Case> {
-    let case = |size: Size| Case {
-        arguments: vec![Matrix::scalar(size.players()), Matrix::scalar(size.side())],
-        expected: expected(size),
+    let case = |(players, side, calls)| Case {
+        arguments: vec![Matrix::scalar(players), Matrix::scalar(side)],
+        expected: expected(table(players, side)),
+        calls,
     };
-    vec![case(table(2, 2)), case(table(3, 2)), case(table(2, 3))]
+    let small = [(2, 2, 40), (3, 2, 2), (2, 3, 2), (5, 3, 110)];
+    small.into_iter().chain([(2, 11, 1), (19, 4, 12), (260, 2, 1)]).map(case).collect()
 }
 
-fn game(size: Size, seed: usize) -> Game {
+pub(super) fn game(size: Size, seed: usize) -> Game {
     Game::from_seed(size, Shuffle::Uniform, seed as u64)
 }
 
@@ -102,7 +106,7 @@ fn draw_of(game: &Game) -> Matrix {
     Matrix::row(game.draw().iter().copied())
 }
 
-/// Every draw of a game, both in its course and on fresh cards.
+/// The draws of a game in its course, all of them if it is small, and two on fresh cards.
 fn marking(size: Size) -> Vec<Case> {
     let game = game(size, 0);
     let case = |cards: &mut Cards, k| {
@@ -110,116 +114,14 @@ fn marking(size: Size) -> Vec<Case> {
         let cell = bingo::mark(cards, game.draw(), k).expect("each number is drawn once");
         let results =
             [Matrix::of_cards(cards), Matrix::scalar(cell.row), Matrix::scalar(cell.column)];
-        Case { arguments, expected: Expected::Exactly(results.into()) }
+        Case::exact(arguments, results.into())
     };
     let mut in_play = game.cards().clone();
-    let mut cases: Vec<Case> = (1..=size.numbers()).map(|k| case(&mut in_play, k)).collect();
+    let in_course = (1..=size.numbers()).map(|k| case(&mut in_play, k));
+    let step = size.numbers().pow(2).div_ceil(NUMBERS_IN_DRAWS);
+    let mut cases: Vec<Case> = in_course.step_by(step).collect();
     cases.extend([2, size.numbers()].map(|k| case(&mut game.cards().clone(), k)));
     cases
-}
-
-/// The cell that a function is asked about, and which cells are zero.
-#[derive(PartialEq, Eq, Hash)]
-struct Marking {
-    asked: Cell,
-    zeros: Vec<Cell>,
-}
-
-fn every_cell(size: Size) -> Vec<Cell> {
-    let width = size.players() * size.side();
-    let row = |row| (1..=width).map(move |column| Cell { row, column });
-    (1..=size.side()).flat_map(row).collect()
-}
-
-/// Each shape of the asked cell's card, each that just fails, and zeros that only look like one.
-fn markings_around(asked: Cell, size: Size) -> Vec<Marking> {
-    let side = size.side();
-    let cells = every_cell(size);
-    let those = |test: &dyn Fn(Cell) -> bool| -> Vec<Cell> {
-        cells.iter().copied().filter(|&cell| test(cell)).collect()
-    };
-    let is_own = |cell: Cell| cell.column.div_ceil(side) == asked.column.div_ceil(side);
-    let column_on_card = |cell: Cell| (cell.column - 1) % side + 1;
-    let shapes = [
-        those(&|cell| cell.column == asked.column),
-        those(&|cell| is_own(cell) && cell.row == asked.row),
-        those(&|cell| is_own(cell) && cell.row == column_on_card(cell)),
-        those(&|cell| is_own(cell) && cell.row + column_on_card(cell) == side + 1),
-        those(&is_own),
-    ];
-    let look_alikes = [
-        Vec::new(),
-        // Another column, another row, and all the other cards.
-        those(&|cell| is_own(cell) && column_on_card(cell) == column_on_card(asked) % side + 1),
-        those(&|cell| is_own(cell) && cell.row == asked.row % side + 1),
-        those(&|cell| !is_own(cell)),
-        // Lines through the cell that run on into the next card.
-        those(&|cell| {
-            cell.row == asked.row && cell.column.abs_diff(asked.column) < side.div_ceil(2)
-        }),
-        those(&|cell| cell.row.abs_diff(asked.row) == cell.column.abs_diff(asked.column)),
-    ];
-
-    let marking = |zeros: &[Cell], gap: Option<Cell>| Marking {
-        asked,
-        zeros: those(&|cell| (cell == asked || zeros.contains(&cell)) && Some(cell) != gap),
-    };
-    let mut markings: Vec<_> = look_alikes.iter().map(|zeros| marking(zeros, None)).collect();
-    for shape in &shapes {
-        markings.push(marking(shape, None));
-    }
-    // The gap moves with the asked cell, so that over a card it takes every place in a shape.
-    for shape in shapes.iter().filter(|shape| shape.contains(&asked)) {
-        let place = shape.iter().position(|&cell| cell == asked).expect("the shape has the cell");
-        let gap = shape[(place + 1) % shape.len()];
-        markings.push(marking(shape, Some(gap)));
-        markings.push(marking(&cells, Some(gap)));
-    }
-    markings.push(marking(&cells, Some(asked)));
-    markings
-}
-
-fn finishing(size: Size, finisher: fn(&Cards, Cell) -> Option<usize>) -> Vec<Case> {
-    let fresh = game(size, 0).cards().clone();
-    let marked = |marking: &Marking| {
-        let mut cards = fresh.clone();
-        for &cell in &marking.zeros {
-            bingo::mark(&mut cards, &[number_at(&fresh, cell)], 1);
-        }
-        cards
-    };
-    let around = every_cell(size).into_iter().flat_map(|asked| markings_around(asked, size));
-    let mut markings: Vec<Marking> = around.collect::<IndexSet<_>>().into_iter().collect();
-    Random::new(0).shuffle(&mut markings);
-
-    // Wins and near misses are few and tell the most, so each kind gets an equal share.
-    let is_near_miss = |marking: &Marking| {
-        marking.zeros.len() + 1 == size.numbers() && marking.zeros.contains(&marking.asked)
-    };
-    let (wins, others): (Vec<_>, Vec<_>) =
-        markings.into_iter().partition(|it| finisher(&marked(it), it.asked).is_some());
-    let (near_misses, others): (Vec<_>, Vec<_>) = others.into_iter().partition(is_near_miss);
-    let kinds = [wins, near_misses, others];
-    let share = MOST_MARKINGS / kinds.len();
-    let mut kept: Vec<_> =
-        kinds.into_iter().flat_map(|kind| kind.into_iter().take(share)).collect();
-    // A cell that is not zero comes last, since no game asks about one.
-    kept.sort_by_key(|it| (!it.zeros.contains(&it.asked), it.zeros.len()));
-
-    let case = |marking: &Marking| {
-        let cards = marked(marking);
-        let Cell { row, column } = marking.asked;
-        let winner = finisher(&cards, marking.asked).unwrap_or(0);
-        Case {
-            arguments: vec![Matrix::of_cards(&cards), Matrix::scalar(row), Matrix::scalar(column)],
-            expected: Expected::Exactly(vec![Matrix::scalar(winner)]),
-        }
-    };
-    kept.iter().map(case).collect()
-}
-
-fn number_at(cards: &Cards, cell: Cell) -> u32 {
-    cards.rows().nth(cell.row - 1).expect("the cell is on the cards")[cell.column - 1]
 }
 
 /// The shortest game, the longest, and random ones.
@@ -238,9 +140,11 @@ fn playing(size: Size) -> Vec<Case> {
     ];
     games.extend((1..=NUMBERS_IN_GAMES / size.numbers()).map(|seed| game(size, seed)));
 
-    let case = |(index, game): (usize, &Game)| Case {
-        arguments: vec![Matrix::of_cards(game.cards()), draw_of(game), Matrix::scalar(index + 1)],
-        expected: Expected::Exactly(vec![winners_row(bingo::play(game).winners())]),
+    let case = |(index, game): (usize, &Game)| {
+        Case::exact(
+            vec![Matrix::of_cards(game.cards()), draw_of(game), Matrix::scalar(index + 1)],
+            vec![winners_row(bingo::play(game).winners())],
+        )
     };
     games.iter().enumerate().map(case).collect()
 }
@@ -257,17 +161,25 @@ struct Round {
 }
 
 /// Three and seven players pay a stake that is no whole number of cents. With four, `C` is square.
+/// Of a long tournament only the last games are tried. The last player takes all in the very last.
 fn on_every_tournament(case: fn(&Round) -> Case) -> Vec<Case> {
-    const GAMES: usize = 8;
+    const GAMES_TRIED: usize = 8;
+    let short = [2, 3, 4, 5, 7, 12].map(|players| (players, GAMES_TRIED));
     let mut random = Random::new(0);
     let mut cases = Vec::new();
-    for players in [2, 3, 4, 5, 7] {
+    for (players, games) in short.into_iter().chain([(5, 150), (3, 1_200), (2, 70_000), (260, 300)])
+    {
         let mut standings = Standings::new(players);
-        for _ in 0..GAMES {
+        for games_left in (0..games).rev() {
             let before = standings.clone();
-            let winners = std::array::from_fn(|_| random.below(players as u32) as usize + 1);
+            let mut winners = std::array::from_fn(|_| random.below(players as u32) as usize + 1);
+            if games_left == 0 {
+                winners = [players; 4];
+            }
             bingo::update(&mut standings, winners).expect("the winners are players");
-            cases.push(case(&Round { before, winners, after: standings.clone() }));
+            if games_left < GAMES_TRIED {
+                cases.push(case(&Round { before, winners, after: standings.clone() }));
+            }
         }
     }
     cases
@@ -279,14 +191,11 @@ fn counts(standings: &Standings) -> Matrix {
 }
 
 fn updating(round: &Round) -> Case {
-    Case {
-        arguments: vec![counts(&round.before), winners_row(round.winners)],
-        expected: Expected::Exactly(vec![counts(&round.after)]),
-    }
+    Case::exact(vec![counts(&round.before), winners_row(round.winners)], vec![counts(&round.after)])
 }
 
 fn paying(round: &Round) -> Case {
     let gains = bingo::gains(&round.after);
     let column = Matrix::row(gains.iter().map(|gain| gain.to_f64())).in_rows(gains.len());
-    Case { arguments: vec![counts(&round.after)], expected: Expected::Exactly(vec![column]) }
+    Case::exact(vec![counts(&round.after)], vec![column])
 }

@@ -86,8 +86,14 @@ macro_rules! stand_ins {
 }
 
 /// A right version of each function that another may call. Callers come before those they call.
+/// They reach Octave's functions through `builtin`, since a student's helper may have any name.
 pub(super) const RIGHT_VERSIONS: &[StandIn] = stand_ins!("stand_ins":
-    "criar_cartoes", "extracao", "cartao", "diagonal", "linha", "coluna", "posicao", "mostra");
+    "criar_cartoes", "extracao", "cartao", "diagonal", "linha", "coluna", "posicao");
+
+/// `mostra` for a submission that has none.
+pub(super) const SUPPLIED: &[StandIn] = stand_ins!("supplied": "mostra");
+/// `mostra` for a submission that has its own.
+pub(super) const SILENT: &[StandIn] = stand_ins!("silent": "mostra");
 
 /// Octave's functions that wait for a person. These act as if Enter were pressed at once.
 pub(super) const UNATTENDED: &[StandIn] =

@@ -9,6 +9,9 @@ use crate::models::bingo::Size;
 use riffle_base::phrase::{Phrase, phrase};
 use serde::Serialize;
 
+/// `M`, `E`, and the two ways in which one can follow from the other.
+pub(super) const SERIES_IN_A_GAME: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Verdict {
@@ -36,11 +39,11 @@ pub(super) fn first_failure(suite: &Suite, session: &Session) -> Option<Failure>
             let expected = expectation(function, &case.expected);
             Some(Failure { verdict, input: call(function, case), expected, got })
         };
-        let calls = later_calls.split_off(..case.repeats()).unwrap_or(later_calls);
+        let calls = later_calls.split_off(..case.calls).unwrap_or(later_calls);
         if let Some(results) = calls.iter().find(|results| !fits(&case.expected, results)) {
             return failure(Verdict::Wrong, named(function, results.iter().map(Value::phrase)));
         }
-        if calls.len() < case.repeats() {
+        if calls.len() < case.calls {
             let is_timeout = matches!(session.ending, Ending::TimedOut);
             let verdict = if is_timeout { Verdict::Timeout } else { Verdict::Error };
             return failure(verdict, breakdown(&session.ending));
@@ -135,37 +138,41 @@ fn not_random(expected: &Expected, calls: &[Vec<Value>]) -> Option<Phrase> {
     };
     match *expected {
         Expected::Exactly(_) => None,
-        Expected::Shuffled { first, count } => shuffles::bias(&draws(0, first, count), first),
-        // The rules ask no more of the cards: under a fair draw, any give everybody the same chance.
-        Expected::Cards(size) => shuffles::lack_of_variety(&cards(size)),
-        Expected::Game(size) => {
-            let cards = cards(size);
-            let draws = draws(1, 1, size.numbers());
-            let about = |name: &str, fault| Phrase::joined([Phrase::from(name), fault], ": ");
-            let cells: Vec<Order> = cards.iter().zip(&draws).map(cells_in_order_drawn).collect();
-            (shuffles::lack_of_variety(&cards).map(|fault| about("M", fault)))
-                .or_else(|| shuffles::bias(&draws, 1).map(|fault| about("E", fault)))
-                .or_else(|| {
-                    let fault = shuffles::lack_of_variety(&cells)?;
-                    Some(phrase!(
-                        "an E that follows from M, since the cells are drawn in {fault}",
-                        fault
-                    ))
-                })
-        }
+        Expected::Shuffled { first, count } => shuffles::flaw(&draws(0, first, count), first),
+        Expected::Cards(size) => shuffles::flaw(&cards(size), 1),
+        Expected::Game(size) => flaw_in_games(&cards(size), &draws(1, 1, size.numbers())),
     }
 }
 
-fn cells_in_order_drawn((cards, draw): (&Order, &Order)) -> Order {
-    draw.iter().filter_map(|number| cards.iter().position(|cell| cell == number)).collect()
+fn flaw_in_games(cards: &[Order], draws: &[Order]) -> Option<Phrase> {
+    let of_each_game = |link: fn(&Order, &Order) -> Order| -> Vec<Order> {
+        cards.iter().zip(draws).map(|(cards, draw)| link(&shuffles::inverse(cards), draw)).collect()
+    };
+    // The cell of each number as it is drawn, and what `E` has at the place of each number in `M`.
+    let cells_drawn =
+        of_each_game(|cells, draw| draw.iter().map(|&number| cells[number]).collect());
+    let counterparts = of_each_game(|cells, draw| cells.iter().map(|&cell| draw[cell]).collect());
+    let series: [(Option<&str>, &[Order]); SERIES_IN_A_GAME] =
+        [(Some("M"), cards), (Some("E"), draws), (None, &cells_drawn), (None, &counterparts)];
+    series.into_iter().find_map(|(name, orders)| {
+        let flaw = shuffles::flaw(orders, 1)?;
+        Some(match name {
+            Some(name) => Phrase::joined([Phrase::from(name), flaw], ": "),
+            None => phrase!("an E that follows from M"),
+        })
+    })
 }
 
 fn draw_order(value: &Value, first: usize, count: usize) -> Option<Order> {
     order(value.numbers().filter(|matrix| matrix.is_vector())?, first, count)
 }
 
+/// Column after column, so that a place is Octave's own index into `M`.
 fn cards_order(value: &Value, size: Size) -> Option<Order> {
-    order(value.numbers().filter(|matrix| matrix.rows == size.side())?, 1, size.numbers())
+    let cards = value.numbers().filter(|matrix| matrix.rows == size.side())?;
+    let by_rows = order(cards, 1, size.numbers())?;
+    let column = |column| by_rows.iter().copied().skip(column).step_by(cards.columns);
+    Some((0..cards.columns).flat_map(column).collect())
 }
 
 /// `None` unless the matrix holds each of the `count` numbers from `first` on, and nothing else.

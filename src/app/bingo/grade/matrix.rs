@@ -6,6 +6,8 @@ use std::fmt;
 
 /// Far below a cent, and above what sums of a few euros lose in single precision.
 const TOLERANCE: f64 = 1e-4;
+/// What single precision loses in a long tournament's gains. It is far below 1 for every count.
+const RELATIVE_TOLERANCE: f64 = 1e-6;
 
 /// Real numbers. It prints as it is typed in Octave.
 #[derive(Clone, Debug)]
@@ -41,7 +43,9 @@ impl Matrix {
 
     /// The rules do not say whether a vector lies or stands, so either will do.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let is_close = |(one, other): (&f64, &f64)| (one - other).abs() <= TOLERANCE;
+        let is_close = |(one, other): (&f64, &f64)| {
+            (one - other).abs() <= TOLERANCE.max(RELATIVE_TOLERANCE * other.abs())
+        };
         self.numbers.len() == other.numbers.len()
             && (self.rows == other.rows || self.is_vector() && other.is_vector())
             && self.numbers.iter().zip(&other.numbers).all(is_close)

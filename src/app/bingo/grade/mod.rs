@@ -1,21 +1,26 @@
 //! `riffle grade bingo`: judges students' Octave functions by running them.
 //!
-//! - `function` lists what the exercise asks for, and `cases` makes the calls that test each.
-//! - `submission` reads a folder, and `octave` makes the calls in a process of its own.
+//! - `function` lists what the exercise asks for, and `cases` and `markings` the calls that test each.
+//! - `class` finds the submissions, `submission` reads one, and `source` finds a file's functions.
+//! - `octave` makes the calls in a process of its own.
 //! - `judge` compares what came back with what the rules say; `shuffles` does so for random results.
 //! - `marking` grades a whole submission, and finds which function a failure comes from.
 //! - `output` writes the marks as text, JSON and CSV.
 
 mod cases;
+mod class;
 mod function;
 mod judge;
 mod marking;
+mod markings;
 mod matrix;
 mod octave;
 mod output;
 mod shuffles;
+mod source;
 mod submission;
 
+use crate::app::cli::signals;
 use crate::app::cli::terminal::{self, Exit, say, say_json};
 use crate::app::cli::values;
 use crate::app::language;
@@ -35,13 +40,13 @@ use submission::Submission;
 Examples:
   riffle grade bingo .
   riffle grade bingo . --only diagonal
-  riffle grade bingo class/*/ --csv marks.csv")]
+  riffle grade bingo class --csv marks.csv")]
 pub(crate) struct Args {
-    /// A folder of .m files for each submission
+    /// A student's folder or single .m file, or a class: a folder of students' folders
     #[arg(required = true, value_name = "FOLDER")]
     folders: Vec<PathBuf>,
     /// The time that one function has for all its cases
-    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = values::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = values::seconds)]
     timeout: Duration,
     /// Grade these functions alone
     #[arg(long, value_name = "FUNCTION", value_delimiter = ',')]
@@ -66,8 +71,7 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Exit> {
     if let Some(path) = &args.csv {
         check_csv_path(path)?;
     }
-    let submissions = args.folders.iter().map(|folder| Submission::read(folder));
-    let class = mark_all(&submissions.collect::<Result<Vec<_>>>()?, args)?;
+    let class = mark_all(&class::read(&args.folders)?, args)?;
 
     // Neither output waits on the other's success: a class takes minutes to mark.
     let language = args.lang.language;
@@ -98,7 +102,7 @@ fn mark_all(submissions: &[Submission], args: &Args) -> Result<Vec<Marked>> {
     let is_wanted = |function: &Function| args.only.is_empty() || args.only.contains(function);
     let functions: Vec<Function> = Function::ALL.into_iter().filter(is_wanted).collect();
     let octave =
-        Octave { program: args.octave.clone(), timeout: args.timeout, stop: terminal::stop_flag() };
+        Octave { program: args.octave.clone(), timeout: args.timeout, stop: signals::stop_flag() };
     let marker = Marker::new(octave, &functions);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.unwrap_or_else(all_cores));
     let pool = pool

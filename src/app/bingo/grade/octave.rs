@@ -7,6 +7,7 @@ use super::cases::Suite;
 use super::function::{StandIn, UNATTENDED};
 use super::matrix::{Matrix, Value};
 use super::submission::Submission;
+use crate::app::cli::leftovers::{ProcessGroup, ScratchFolder};
 use riffle_base::{Error, ErrorKind, Result, files};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,10 @@ use std::{fs, io};
 
 pub(super) const MOST_MEMORY_GIB: u64 = 2;
 const TIME_TO_START: Duration = Duration::from_secs(60);
+/// A call that never returns should not take all of a function's time. So one call has this long,
+/// or this share of that time if it is more.
+const TIME_FOR_A_CALL: Duration = Duration::from_secs(20);
+const SHARE_FOR_A_CALL: u32 = 6;
 const POLL: Duration = Duration::from_millis(10);
 const MOST_MESSAGE_CHARACTERS: usize = 300;
 
@@ -61,21 +66,18 @@ impl Octave {
         stand_ins: &[StandIn],
     ) -> Result<Session> {
         let unwritable = |cause| files::io_error("write in", &std::env::temp_dir(), cause);
-        let scratch = tempfile::Builder::new().prefix("riffle-").tempdir().map_err(unwritable)?;
-        lay_out(scratch.path(), suite, submission, stand_ins).map_err(unwritable)?;
+        let scratch = ScratchFolder::new(&std::env::temp_dir(), "riffle-").map_err(unwritable)?;
+        scratch.fill(|folder| lay_out(folder, suite, submission, stand_ins)).map_err(unwritable)?;
         let log = scratch.path().join(LOG_FILE);
 
-        let mut child = self.start(scratch.path(), suite)?;
-        let ending = self.wait(&mut child, &log);
-        // Both fail only if it has ended already.
-        let _ = child.kill();
-        let _ = child.wait();
-        // Ctrl-C reaches Octave too, so its end then says nothing about the function.
+        let mut octave = self.start(scratch.path(), suite)?;
+        let ending = self.wait(&mut octave.leader, &log);
+        drop(octave);
         if self.stop.load(SeqCst) {
             return Err(Error::new(ErrorKind::Stopped, "interrupted, so no marks are given"));
         }
         match fs::read(&log) {
-            Ok(bytes) => Ok(read_log(&String::from_utf8_lossy(&bytes), ending)),
+            Ok(bytes) => Ok(read_log(&String::from_utf8_lossy(&bytes), ending, submission)),
             Err(_) if matches!(ending, Ending::Exited | Ending::TimedOut) => {
                 Err(self.unusable("it did not get as far as the first call"))
             }
@@ -83,7 +85,7 @@ impl Octave {
         }
     }
 
-    fn start(&self, folder: &Path, suite: &Suite) -> Result<Child> {
+    fn start(&self, folder: &Path, suite: &Suite) -> Result<ProcessGroup> {
         let script = format!(
             "addpath(pwd); riffle_driver('{}', {}, fullfile(pwd, '{LOG_FILE}'))",
             suite.function.name(),
@@ -92,7 +94,8 @@ impl Octave {
         // A path must not be taken as relative to the scratch folder. A bare name is searched for.
         let is_path = self.program.components().count() > 1;
         let absolute = std::path::absolute(&self.program).ok().filter(|_| is_path);
-        Command::new(absolute.as_ref().unwrap_or(&self.program))
+        let mut command = Command::new(absolute.as_ref().unwrap_or(&self.program));
+        command
             .args(["--norc", "--no-history", "--no-window-system", "--quiet", "--eval", &script])
             .current_dir(folder)
             // A function of the teacher's must not make up for one that a student left out.
@@ -101,9 +104,8 @@ impl Octave {
             .env("OMP_NUM_THREADS", "1")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(|cause| self.unusable(&cause.to_string()))
+            .stderr(Stdio::null());
+        ProcessGroup::spawn(&mut command).map_err(|cause| self.unusable(&cause.to_string()))
     }
 
     fn unusable(&self, cause: &str) -> Error {
@@ -120,11 +122,16 @@ impl Octave {
         let age =
             |child: &Child| spawned.elapsed().saturating_sub(queued(child).unwrap_or_default());
         let mut deadline = TIME_TO_START;
-        let mut has_started = false;
+        let mut deadline_of_all = None;
+        let mut logged_bytes = 0;
         while matches!(child.try_wait(), Ok(None)) && !self.stop.load(SeqCst) {
-            if !has_started && log.exists() {
-                has_started = true;
-                deadline = age(child) + self.timeout;
+            if let Ok(log) = fs::metadata(log)
+                && log.len() > logged_bytes
+            {
+                logged_bytes = log.len();
+                let now = age(child);
+                let of_call = now + TIME_FOR_A_CALL.max(self.timeout / SHARE_FOR_A_CALL);
+                deadline = of_call.min(*deadline_of_all.get_or_insert(now + self.timeout));
             }
             if age(child) >= deadline {
                 return Ending::TimedOut;
@@ -164,33 +171,37 @@ fn lay_out(
     }
     let copy = folder.join(SUBMISSION_FOLDER);
     submission.copy_to(&copy)?;
-    for StandIn { name, source } in stand_ins {
+    for StandIn { name, source } in stand_ins.iter().chain(submission.display()) {
         fs::write(copy.join(format!("{name}.m")), source)?;
     }
     Ok(())
 }
 
-/// An Octave function that gives a row for each case: its repeats and its arguments.
+/// An Octave function that gives a row for each case: how many calls, and their arguments.
 fn calls(suite: &Suite) -> String {
     let mut source = "function calls = riffle_calls()\ncalls = {\n".to_owned();
     for case in &suite.cases {
         let arguments: Vec<String> = case.arguments.iter().map(Matrix::to_string).collect();
-        let _ = writeln!(source, "{}, {{{}}}", case.repeats(), arguments.join(", "));
+        let _ = writeln!(source, "{}, {{{}}}", case.calls, arguments.join(", "));
     }
     source + "};\nend\n"
 }
 
-fn read_log(log: &str, ending: Ending) -> Session {
+fn read_log(log: &str, ending: Ending, submission: &Submission) -> Session {
     let mut session = Session { results: Vec::new(), ending };
+    let mut place = None;
     // A last line without its end was cut short by the kill.
     for line in log.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
         match line.split_once('\t') {
             Some(("gave", values)) => {
                 session.results.push(values.split('\t').filter_map(Value::parse).collect());
             }
-            Some(("failed", rest)) => {
-                let (place, message) = rest.split_once('\t').unwrap_or(("", rest));
-                session.ending = Ending::Raised { place: tidy(place), message: tidy(message) };
+            Some(("at", frame)) => {
+                place = place.or_else(|| as_handed_in(frame.trim_end(), submission))
+            }
+            Some(("failed", message)) => {
+                let place = tidy(&place.take().unwrap_or_default(), submission);
+                session.ending = Ending::Raised { place, message: tidy(message, submission) };
             }
             _ => {}
         }
@@ -198,13 +209,19 @@ fn read_log(log: &str, ending: Ending) -> Session {
     session
 }
 
+/// `path`, with whatever follows it, as the student knows it. `None` unless it is one of theirs.
+fn as_handed_in(path: &str, submission: &Submission) -> Option<String> {
+    let (_, in_copy) = path.rsplit_once(SUBMISSION_FOLDER)?;
+    let (stem, rest) = in_copy.strip_prefix(['/', '\\'])?.split_once(".m")?;
+    Some(format!("{}{rest}", submission.origin(&format!("{stem}.m"))?.display()))
+}
+
 /// One short line that is safe for a terminal, and names the user's files and not their copies.
-fn tidy(message: &str) -> String {
+fn tidy(message: &str, submission: &Submission) -> String {
     let words = message.split(|c: char| c.is_whitespace() || c.is_control());
-    let words = words.filter(|word| !word.is_empty()).map(|word| {
-        let in_copy = word.rsplit_once(SUBMISSION_FOLDER).map(|(_, rest)| rest);
-        in_copy.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(word)
-    });
+    let words = words
+        .filter(|word| !word.is_empty())
+        .map(|word| as_handed_in(word, submission).unwrap_or_else(|| word.to_owned()));
     let line = words.collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(MOST_MESSAGE_CHARACTERS) {
         Some((end, _)) => format!("{}…", &line[..end]),

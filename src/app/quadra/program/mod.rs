@@ -118,7 +118,10 @@ impl Program for Guest {
     }
 
     fn check(&self) -> Result<()> {
-        unpoisoned(self.state.lock()).copies.as_ref().map(drop).map_err(Error::clone)
+        let mut state = unpoisoned(self.state.lock());
+        let copies = state.copies.as_mut().map_err(|failure| failure.clone())?;
+        // Only the first copy's answers are used.
+        copies.first.hear_out().inspect_err(|failure| state.end(failure.clone()))
     }
 
     fn label(&self) -> String {
@@ -153,6 +156,8 @@ impl State {
             && let again = second.ask(question)?
             && again != answer
         {
+            first.hear_out()?;
+            second.hear_out()?;
             return Err(first.fault(format!(
                 "contradicts itself: it answered '{question}' with '{answer}', and a second copy \
                  of it with '{again}'. An answer may depend on nothing but the question, so keep \

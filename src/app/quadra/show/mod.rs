@@ -2,6 +2,7 @@
 
 mod picture;
 
+use super::results::milliseconds;
 use crate::app::language::Language;
 use crate::models::quadra::scene::{Place, Scene};
 use riffle_base::phrase::{Phrase, phrase};
@@ -61,9 +62,18 @@ impl Show {
         };
         drive(&mut machine, &mut Invariants::none(), &mut camera)?;
         let mut moments = camera.moments;
-        moments.push(Moment::of(&machine, result, None)?);
+        moments.push(Moment::of(&machine, with_time(result, run, language), None)?);
         Ok(Self { title, moments, ending: trace.ending.explanation_phrases(), language })
     }
+}
+
+/// A run that a search found was never played against a clock, and has no time.
+fn with_time(result: Phrase, run: &Run, language: Language) -> Phrase {
+    if run.time().is_zero() {
+        return result;
+    }
+    let time = milliseconds(run.time().as_secs_f64(), language);
+    Phrase::joined([result, phrase!("total time: {time} ms", time)], " · ")
 }
 
 /// For each event, what a story would say of it, if anything.

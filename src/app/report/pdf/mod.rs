@@ -3,6 +3,7 @@
 mod browser;
 mod pages;
 
+use crate::app::cli::leftovers::{ProcessGroup, ScratchFolder};
 use riffle_base::files::io_error;
 use riffle_base::{Error, ErrorKind, Result};
 use std::fs::{self, File};
@@ -44,16 +45,15 @@ impl Browser {
     fn print_once(&self, html: &str) -> Result<Vec<u8>> {
         let parent = browser::scratch_parent(&self.0);
         // The usual prefix would hide the folder, and a snap may not open a hidden one.
-        let folder = tempfile::Builder::new()
-            .prefix("riffle-print-")
-            .tempdir_in(&parent)
+        let folder = ScratchFolder::new(&parent, "riffle-print-")
             .map_err(|cause| io_error("make a folder in", &parent, cause))?;
         let [page, pdf, log, profile] =
             ["report.html", "report.pdf", "log", "profile"].map(|name| folder.path().join(name));
         fs::write(&page, html).map_err(|cause| io_error("write", &page, cause))?;
         let errors = File::create(&log).map_err(|cause| io_error("write", &log, cause))?;
         let cannot_run = |cause| io_error("run", &self.0, cause);
-        let mut browser = Command::new(&self.0)
+        let mut command = Command::new(&self.0);
+        command
             .args(FLAGS)
             // Chromium refuses to start its sandbox as root.
             .args(is_owned_by_root(&page).then_some("--no-sandbox"))
@@ -62,13 +62,11 @@ impl Browser {
             .arg(&page)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(errors)
-            .spawn()
-            .map_err(cannot_run)?;
+            .stderr(errors);
+        let mut browser = ProcessGroup::spawn(&mut command).map_err(cannot_run)?;
         let started = Instant::now();
-        while browser.try_wait().map_err(cannot_run)?.is_none() {
+        while browser.leader.try_wait().map_err(cannot_run)?.is_none() {
             if started.elapsed() > PATIENCE {
-                browser.kill().and_then(|()| browser.wait()).map_err(cannot_run)?;
                 return Err(self.failure(&format!("it was stopped after {PATIENCE:?}")));
             }
             std::thread::sleep(Duration::from_millis(50));

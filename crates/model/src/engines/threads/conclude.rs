@@ -19,7 +19,6 @@ pub(super) fn from_reports(
     let mut run = Run::empty(model, ENGINE, instance.processes.len());
     let mut done = 0;
     for report in reports {
-        run.progress[report.process] = report.progress;
         match report.ending? {
             Some(Next::Failed(failure)) => {
                 run.violates = Some(instance.blamed(&failure).to_owned());

@@ -73,6 +73,7 @@ impl Threads {
         let last_end = reports.iter().map(|report| report.ended).max();
         let duration = last_end.unwrap_or_else(Instant::now).duration_since(workers.started);
         let mut run = conclude::from_reports(model, &recorder.instance, reports)?;
+        run.progress = workers.progress();
         if self.watched {
             run = conclude::with_history(model, run, &recorder.history(), workers.started)?;
         }

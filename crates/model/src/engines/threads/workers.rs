@@ -8,6 +8,7 @@ use crate::model::Model;
 use crate::runtime::{Id, Next, Runner};
 use riffle_base::random::{Stream, fresh_seed, nth_seed};
 use riffle_base::{Error, ErrorKind, Random, Result};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
@@ -20,10 +21,8 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// What one thread came to.
 pub(super) struct Report {
-    pub process: Id,
     /// `None` if it was stopped.
     pub ending: Result<Option<Next>>,
-    pub progress: u64,
     pub ended: Instant,
 }
 
@@ -31,6 +30,8 @@ pub(super) struct Workers<'a> {
     options: &'a Threads,
     recorder: &'a Recorder,
     reports: Receiver<Report>,
+    /// Not in the reports, since a thread that is left behind sends none.
+    progress: Vec<Arc<AtomicU64>>,
     pub started: Instant,
 }
 
@@ -41,7 +42,9 @@ impl<'a> Workers<'a> {
         let start_gate = Arc::new(RwLock::new(()));
         let _closed = start_gate.write();
         let seed = options.seed.unwrap_or_else(fresh_seed);
-        for process in 0..recorder.instance.processes.len() {
+        let progress: Vec<Arc<AtomicU64>> =
+            recorder.instance.processes.iter().map(|_| Arc::default()).collect();
+        for (process, counter) in progress.iter().cloned().enumerate() {
             let worker = Worker {
                 options: options.clone(),
                 recorder: recorder.clone(),
@@ -52,18 +55,22 @@ impl<'a> Workers<'a> {
             let start_gate = start_gate.clone();
             let spawned = std::thread::Builder::new().spawn(move || {
                 let mut runner = Runner::new(&worker.recorder.instance, process);
+                runner.share_progress(counter);
                 drop(start_gate.read());
                 let ending = worker.run(&mut runner);
-                let progress = runner.progress();
                 // Nobody listens any more if this thread was given up on.
-                let _ = sender.send(Report { process, ending, progress, ended: Instant::now() });
+                let _ = sender.send(Report { ending, ended: Instant::now() });
             });
             if let Err(cause) = spawned {
                 recorder.stop();
                 return Err(Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")));
             }
         }
-        Ok(Self { options, recorder, reports, started: Instant::now() })
+        Ok(Self { options, recorder, reports, progress, started: Instant::now() })
+    }
+
+    pub fn progress(&self) -> Vec<u64> {
+        self.progress.iter().map(|counter| counter.load(Relaxed)).collect()
     }
 
     /// Waits for the threads. One that is stuck in a plain std primitive is left behind.

@@ -3,25 +3,26 @@ function riffle_driver(name, result_count, log_file)
   %
   %   ready                           Octave has started
   %   gave<TAB>VALUE<TAB>VALUE...     a VALUE is CLASS ROWS COLUMNS, then the numbers row by row
-  %   failed<TAB>PLACE<TAB>MESSAGE    the call raised an error, and no more are made
+  %   at<TAB>FILE:LINE                a frame of the error that follows, innermost first
+  %   failed<TAB>MESSAGE              the call raised an error, and no more are made
   %
-  % This is a function, so that a `clear` in the code under test cannot reach its variables.
+  % This is a function, so that a `clear` in the code under test cannot reach its variables. In the
+  % submission's folder a helper may have any name, so from there on each call goes through `builtin`.
   warning("off", "all");
   crash_dumps_octave_core(false);
   rand("state", 1);
   randn("state", 1);
   calls = riffle_calls();
+  no_results = cell(1, result_count);
   append(log_file, "ready");
   cd("submission");
-  for index = 1:size(calls, 1)
-    for repeat = 1:calls{index, 1}
-      results = cell(1, result_count);
+  for call = calls'
+    for repeat = 1:call{1}
+      results = no_results;
       try
-        [results{:}] = feval(name, calls{index, 2}{:});
+        [results{:}] = builtin("feval", name, call{2}{:});
       catch failure
-        message = failure.message;
-        message(message == "\n" | message == "\r") = " ";
-        append(log_file, ["failed\t" place(failure) "\t" message]);
+        append_failure(log_file, failure);
         return;
       end
       line = "gave";
@@ -35,28 +36,29 @@ end
 
 function append(log_file, line)
   % Opened each time, so that neither `fclose all` nor a sudden end loses a line.
-  file = fopen(log_file, "a");
-  fprintf(file, "%s\n", line);
-  fclose(file);
+  file = builtin("fopen", log_file, "a");
+  builtin("fprintf", file, "%s\n", line);
+  builtin("fclose", file);
+end
+
+function append_failure(log_file, failure)
+  for frame = failure.stack(:)'
+    if frame.line > 0
+      append(log_file, builtin("sprintf", "at\t%s:%d", frame.file, frame.line));
+    end
+  end
+  message = failure.message;
+  message(message == "\n" | message == "\r") = " ";
+  append(log_file, ["failed\t" message]);
 end
 
 function text = spelled(value)
-  most_numbers = 1000;
-  text = sprintf("%s %d %d", class(value), size(value, 1), size(value, 2));
-  is_plain = (isnumeric(value) || islogical(value)) && isreal(value) && ndims(value) == 2;
-  if is_plain && numel(value) <= most_numbers
-    text = [text sprintf(" %.17g", full(double(value))')];
-  end
-end
-
-function text = place(failure)
-  % The innermost frame in one of the submission's files, as FILE:LINE.
-  text = "";
-  for frame = failure.stack(:)'
-    [folder, stem] = fileparts(frame.file);
-    if ~isempty(regexp(folder, 'submission([\\/]private)?$', "once")) && frame.line > 0
-      text = sprintf("%s.m:%d", stem, frame.line);
-      return;
-    end
+  most_numbers = 2000;
+  shape = builtin("size", value);
+  text = builtin("sprintf", "%s %d %d", builtin("class", value), shape(1), shape(2));
+  % Of all that is real, only text is no number.
+  is_plain = builtin("isreal", value) && ~builtin("ischar", value) && builtin("ndims", value) == 2;
+  if is_plain && shape(1) * shape(2) <= most_numbers
+    text = [text builtin("sprintf", " %.17g", builtin("full", builtin("double", value))')];
   end
 end

@@ -1,5 +1,5 @@
 function winner = cartao(M, i, j)
-  dc = rows(M);
-  owner = ceil(j / dc);
-  winner = owner * (nnz(M(:, (owner - 1) * dc + (1:dc))) == 0);
+  dc = builtin("size", M, 1);
+  owner = builtin("ceil", j / dc);
+  winner = owner * ~builtin("nnz", M(:, (owner - 1) * dc + (1:dc)));
 end

@@ -1,3 +1,5 @@
 function winner = coluna(M, i, j)
-  winner = ceil(j / rows(M)) * ~any(M(:, j));
+  dc = builtin("size", M, 1);
+  owner = builtin("ceil", j / dc);
+  winner = owner * ~builtin("any", M(:, j));
 end

@@ -1,3 +1,3 @@
 function M = criar_cartoes(nj, dc)
-  M = reshape(randperm(nj * dc^2), dc, nj * dc);
+  M = builtin("reshape", builtin("randperm", nj * dc^2), dc, nj * dc);
 end

@@ -1,3 +1,3 @@
 function E = extracao(s, k)
-  E = s - 1 + randperm(k);
+  E = s - 1 + builtin("randperm", k);
 end

@@ -1,5 +1,5 @@
 function winner = linha(M, i, j)
-  dc = rows(M);
-  owner = ceil(j / dc);
-  winner = owner * ~any(M(i, (owner - 1) * dc + (1:dc)));
+  dc = builtin("size", M, 1);
+  owner = builtin("ceil", j / dc);
+  winner = owner * ~builtin("any", M(i, (owner - 1) * dc + (1:dc)));
 end

@@ -1,4 +1,4 @@
 function [M, i, j] = posicao(M, E, k)
-  [i, j] = find(M == E(k));
+  [i, j] = builtin("find", M == E(k));
   M(i, j) = 0;
 end
