@@ -69,3 +69,7 @@ struct LibraryManual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/ordinary-code.md")]
 struct OrdinaryCode;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/commands.md")]
+struct Commands;

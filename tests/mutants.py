@@ -79,7 +79,7 @@ def update_copy() -> None:
         if not copy.is_file() or copy.read_bytes() != content:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-    for folder in ("crates", "src", "tests"):
+    for folder in ("compat", "crates", "models", "src", "tests"):
         for stale in set((COPY / folder).rglob("*.rs")) - wanted.keys():
             stale.unlink()
 
@@ -119,7 +119,7 @@ def first_failure(suite: str, word: str = "") -> str | None:
     """Runs the tests whose names have `word`, one by one, and stops at the first that fails."""
     for test in tests_of(suite):
         if word in test:
-            has_passed, _ = run([*CARGO_TEST, suite, "--", "--exact", test])
+            has_passed, _ = run([*CARGO_TEST, suite, "--", "--include-ignored", "--exact", test])
             if not has_passed:
                 return f"{suite} {test}"
     return None

@@ -51,12 +51,6 @@ impl DrawOdds {
         Fraction::new(before - &self.open[k] * k, &self.subsets[k] * k)
     }
 
-    /// The chance that the prize is won within `k` draws.
-    pub fn chance_by(&self, k: usize) -> Fraction {
-        let k = k.min(self.open.len() - 1);
-        Fraction::new(&self.subsets[k] - &self.open[k], self.subsets[k].clone())
-    }
-
     /// The draws that can win the prize, from the earliest to the latest.
     pub fn possible_draws(&self) -> std::ops::RangeInclusive<usize> {
         let surely_open = self.open.iter().zip(&self.subsets).take_while(|(open, all)| open == all);

@@ -52,8 +52,7 @@ fn the_odds_equal_a_count_of_every_draw_order() {
             let odds = bingo::draw_odds(size, prize).unwrap();
             for k in 0..=size.numbers() + 1 {
                 let at = share(&|outcome| outcome.decided_at()[prize as usize] == k);
-                let by = share(&|outcome| outcome.decided_at()[prize as usize] <= k);
-                assert_eq!([odds.chance_at(k).to_f64(), odds.chance_by(k).to_f64()], [at, by]);
+                assert_eq!(odds.chance_at(k).to_f64(), at);
                 assert_eq!(odds.possible_draws().contains(&k), at > 0.0, "{size}, {prize}, {k}");
             }
         }

@@ -206,10 +206,8 @@ fn a_census_stops_in_the_middle_of_a_long_piece() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs GNU parallel"]
 fn the_recipe_for_gnu_parallel_gives_the_unsharded_result() {
-    if Command::new("parallel").arg("--version").output().is_err() {
-        return eprintln!("skipped: GNU parallel is not installed");
-    }
     let folder = Folder::new();
     let programs = std::path::Path::new(env!("CARGO_BIN_EXE_riffle")).parent().unwrap();
     let recipe = |line: &str| {

@@ -79,7 +79,7 @@ fn loom_agrees_on_the_models_that_end() {
         ("pool batch=1", "unlocked-flag"),
         ("barber customers=2", "look-then-sleep"),
     ] {
-        loom(fixed).assert_holds_within_bound();
+        assert_eq!(loom(fixed).verdict(), Verdict::HoldsWithinBound, "{fixed}");
         assert_eq!(loom(&format!("{fixed} fault={fault}")).verdict(), Verdict::Violated, "{fault}");
     }
 }

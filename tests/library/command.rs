@@ -40,8 +40,8 @@ fn a_users_model_is_listed_and_verified() {
     let folder = tempfile::tempdir().unwrap();
     let bank = |words, exit_code| bank(folder.path(), words, exit_code);
     assert_says(bank("models", 0), &["bank", "--accounts 2", "payer-first"]);
-    assert_says(bank("verify bank --accounts 3", 0), &["all-even", "verdict: holds"]);
-    assert_says(bank("verify bank --engine loom", 0), &["holds-within-bound"]);
+    assert_says(bank("verify bank --accounts 3", 0), &["all-even", "verdict: holds\n"]);
+    assert_says(bank("verify bank --engine loom", 0), &["verdict: holds-within-bound"]);
     assert_says(bank("hunt bank --seed 1 --runs 50", 0), &["50"]);
     assert_says(bank("verify bank --accounts 9", 2), &["from 2 to 8"]);
     assert_says(bank("verify quadra", 2), &["this program has bank"]);

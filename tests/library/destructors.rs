@@ -112,7 +112,7 @@ fn shared_data_may_use_its_primitives_when_it_is_dropped() {
     assert_eq!(violated(Fairness::Weak, &pool), NOTHING);
     Simulator::new(1).run(&pool).unwrap().assert_finished();
     Threads::new().run(&pool).unwrap().assert_finished();
-    Loom::new().run(&pool).unwrap().assert_holds_within_bound();
+    assert_eq!(Loom::new().run(&pool).unwrap().verdict(), Verdict::HoldsWithinBound);
 }
 
 #[test]

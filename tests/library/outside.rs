@@ -1,11 +1,12 @@
-//! Another crate can depend on riffle without its command line.
+//! What another crate gets when it depends on riffle.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
 #[test]
-#[ignore = "it compiles riffle again, so only .ci/run asks for it"]
+#[ignore = "long: run by CI"]
 fn an_outside_crate_checks_and_runs_its_code_without_the_cli_feature() {
     let riffle = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside");
@@ -46,14 +47,35 @@ fn an_outside_crate_checks_and_runs_its_code_without_the_cli_feature() {
     assert!(!fs::read_to_string(folder.join("Cargo.lock")).unwrap().contains("\"clap\""));
 }
 
-/// Cargo gives all crates of a program the same features, and these change what `serde_json` does.
-#[test]
-fn a_dependents_serde_json_keeps_its_defaults() {
+/// What `cargo tree` prints for `package`, built as a dependency.
+fn tree(package: &str, options: &[&str]) -> String {
     let output = Command::new(env!("CARGO"))
-        .args(["tree", "--offline", "--edges", "normal", "--invert", "serde_json"])
-        .args(["--package", "riffle", "--depth", "0", "--format", "{f}"])
+        .args(["tree", "--offline", "--edges", "no-dev", "--package", package])
+        .args(options)
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
         .unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "default,std");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Cargo gives all crates of a program the same features, and these change what `serde_json` does.
+#[test]
+fn a_dependents_serde_json_keeps_its_defaults() {
+    let features = tree("riffle", &["--invert", "serde_json", "--depth", "0", "--format", "{f}"]);
+    assert_eq!(features.trim(), "default,std");
+}
+
+/// A crate cannot test itself with a checker that depends on it.
+#[test]
+fn the_checker_of_ordinary_code_is_light() {
+    for package in ["riffle-check", "riffle-loom"] {
+        let tree = tree(package, &["--all-features", "--prefix", "none", "--no-dedupe"]);
+        let crates: BTreeSet<&str> = tree.lines().collect();
+        assert!(crates.iter().any(|line| line.starts_with("riffle-base ")), "{tree}");
+        assert!(crates.len() <= 25, "{package} needs {} crates: {crates:#?}", crates.len());
+        for heavy in ["loom", "rayon", "crossbeam"] {
+            assert!(!crates.iter().any(|line| line.starts_with(heavy)), "{package} needs {heavy}");
+        }
+    }
 }

@@ -18,7 +18,7 @@ fn assert_outcomes<T: Data + Ord>(model: &Model, expected: &[T]) {
         assert_eq!(sorted(findings.outcomes::<T>()), expected);
     }
     let findings = Loom::new().preemptions(2).run(model).unwrap();
-    findings.assert_holds_within_bound();
+    assert_eq!(findings.verdict(), Verdict::HoldsWithinBound, "{findings}");
     let mut seen = findings.outcomes::<T>();
     assert!(!seen.is_empty());
     let simulated = (0..30).map(|seed| Simulator::new(seed).run(model));
@@ -307,7 +307,7 @@ fn a_loop_around_a_bare_wait_gets_a_verdict() {
     assert_eq!(findings.verdict(), Verdict::HoldsWithinBound);
     assert_says(findings, &["bare wait", "wait_while"]);
     assert_says(story("no-deadlock", &verify(&program(false))), &["waiter"]);
-    Loom::new().run(&program(true)).unwrap().assert_holds_within_bound();
+    assert_eq!(Loom::new().run(&program(true)).unwrap().verdict(), Verdict::HoldsWithinBound);
     Simulator::new(1).run(&program(true)).unwrap().assert_finished();
     for watched in [true, false] {
         Threads::new().watched(watched).run(&program(true)).unwrap().assert_finished();

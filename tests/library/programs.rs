@@ -177,7 +177,7 @@ fn p11_try_lock_never_blocks_whatever_loom_says() {
         });
     });
     assert_eq!(violated(Weak, &program), NOTHING);
-    assert_ne!(Loom::new().run(&program).unwrap().verdict(), Verdict::Violated);
+    assert_eq!(Loom::new().run(&program).unwrap().verdict(), Verdict::Holds);
 }
 
 #[test]

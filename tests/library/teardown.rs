@@ -199,7 +199,7 @@ fn a_check_has_as_much_stack_as_a_step() {
     });
     let roomy = deep_check.stack_size(16 << 20).trial_runs(1);
     verify(&roomy).assert_holds();
-    Loom::new().run(&roomy).unwrap().assert_holds_within_bound();
+    assert_eq!(Loom::new().run(&roomy).unwrap().verdict(), Verdict::HoldsWithinBound);
     riffle::C11::new().run(&roomy).unwrap().assert_holds();
     assert!(Hunt::new(1).runs(2).run(&roomy).unwrap().catch.is_none());
 }

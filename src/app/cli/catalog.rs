@@ -2,6 +2,7 @@
 
 use super::game::{Game, Ordinary};
 use super::terminal::{Exit, HEADING, say, say_json};
+use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use riffle_base::Flags;
 use riffle_base::text::listed;
@@ -10,10 +11,6 @@ use riffle_model::Recipe;
 use riffle_model::internals::{Fault, Flag};
 use serde::Serialize;
 use std::collections::HashMap;
-
-/// Options that the commands did not have in release 0.1, so a user's model may have a flag of the
-/// same name. Such a flag keeps its name, and the option is then spelled `--riffle-NAME`.
-const YIELDING_OPTIONS: [&str; 3] = ["lang", "verbose", "no-timeouts"];
 
 pub(crate) struct Catalog {
     recipes: Vec<Recipe>,
@@ -27,11 +24,6 @@ pub(crate) struct Chosen {
     pub flags: Flags,
 }
 
-/// The name by which clap knows a model's flag. It differs from that of an option which yields.
-fn id_of(flag: &str) -> String {
-    if YIELDING_OPTIONS.contains(&flag) { format!("model {flag}") } else { flag.to_owned() }
-}
-
 /// Adds the flags of `recipe`, except those that the command has itself or cannot use.
 pub(crate) fn with_flags(command: Command, recipe: &Recipe, except: &[&str]) -> Command {
     let mut args = Vec::new();
@@ -41,7 +33,7 @@ pub(crate) fn with_flags(command: Command, recipe: &Recipe, except: &[&str]) -> 
             None => flag.about.to_owned(),
         };
         let value_name = flag.name.to_uppercase();
-        args.push(Arg::new(id_of(flag.name)).long(flag.name).value_name(value_name).help(help));
+        args.push(Arg::new(flag.name).long(flag.name).value_name(value_name).help(help));
     }
     let faults = listed(recipe.faults.iter().map(|fault| fault.name), "or");
     let fault = Arg::new("fault").long("fault").value_name("NAME");
@@ -53,11 +45,27 @@ pub(crate) fn flags_in(matches: &ArgMatches, recipe: &Recipe) -> Flags {
     let mut flags = Flags::new();
     for name in recipe.flags.iter().map(|flag| flag.name).chain(["fault"]) {
         // An error means that the command has a flag of this name itself, of another type.
-        if let Ok(Some(value)) = matches.try_get_one::<String>(&id_of(name)) {
+        if let Ok(Some(value)) = matches.try_get_one::<String>(name) {
             flags = flags.with(name, value);
         }
     }
     flags
+}
+
+/// An option of the command hides a model's flag of the same name. Whoever types it may mean the
+/// flag, and must not get a verdict on the flag's default. Only `--seed` serves both.
+fn refuse_ambiguous_options(of_command: &ArgMatches, recipe: &Recipe) -> Result<()> {
+    let typed = of_command
+        .ids()
+        .filter(|id| of_command.value_source(id.as_str()) == Some(ValueSource::CommandLine));
+    let mut names = typed.map(|id| id.as_str().replace('_', "-"));
+    match names.find(|name| name != "seed" && recipe.has_flag(name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::input(format!(
+            "--{name} is both an option of this command and a flag of {}: rename the flag",
+            recipe.name
+        ))),
+    }
 }
 
 /// What `models --json` prints.
@@ -99,28 +107,15 @@ impl Catalog {
         listed(self.recipes.iter().map(Recipe::name), "and")
     }
 
-    fn takes_the_name(&self, option: &str) -> bool {
-        YIELDING_OPTIONS.contains(&option) && self.recipes.iter().any(|it| it.has_flag(option))
-    }
-
     /// Makes each model a subcommand of `command`, whose own options must be global.
     pub fn attach(&self, command: Command) -> Command {
-        let command = command.mut_args(|option| match option.get_long() {
-            Some(name) if self.takes_the_name(name) => {
-                let name = format!("riffle-{name}");
-                option.long(name)
-            }
-            _ => option,
-        });
-        let own: Vec<String> =
-            command.get_arguments().map(|arg| arg.get_id().to_string()).collect();
-        let own = own.iter().map(String::as_str).filter(|name| !YIELDING_OPTIONS.contains(name));
-        let own: Vec<&str> = own.collect();
+        let own: Vec<&str> = command.get_arguments().filter_map(Arg::get_long).collect();
         let model = |recipe: &Recipe| {
             with_flags(Command::new(&recipe.name).about(&recipe.about), recipe, &own)
         };
+        let models: Vec<Command> = self.recipes.iter().map(model).collect();
         command
-            .subcommands(self.recipes.iter().map(model))
+            .subcommands(models)
             .subcommand_value_name("MODEL")
             .subcommand_help_heading("Models")
             .disable_help_subcommand(true)
@@ -131,9 +126,10 @@ impl Catalog {
     /// `matches` are those of a command that was given to [`attach`](Self::attach).
     pub fn chosen(&self, matches: &ArgMatches) -> Result<Chosen> {
         let unnamed = || Error::input(format!("name a model: this program has {}", self.names()));
-        let (name, matches) = matches.subcommand().ok_or_else(unnamed)?;
+        let (name, of_model) = matches.subcommand().ok_or_else(unnamed)?;
         let recipe = self.find(name)?.clone();
-        Ok(Chosen { flags: self.game(name).flags(flags_in(matches, &recipe)), recipe })
+        refuse_ambiguous_options(matches, &recipe)?;
+        Ok(Chosen { flags: self.game(name).flags(flags_in(of_model, &recipe)), recipe })
     }
 
     pub fn list(&self, as_json: bool) -> Result<Exit> {
@@ -167,14 +163,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_models_flag_keeps_a_name_that_riffle_took_later() {
+    fn an_option_that_hides_a_models_flag_is_refused_when_typed() {
         let recipe = Recipe::new("parser", "", |_| Err(Error::input("it is never made")));
-        let catalog = Catalog::new(vec![recipe.flag("lang", "c", "").flag("verbose", 0, "")]);
-        let line = "riffle verify parser --lang rust --verbose 2 --riffle-verbose";
-        let matches = super::super::program(&catalog).get_matches_from(line.split(' '));
-        let matches = matches.subcommand_matches("verify").unwrap();
-        let flags = Flags::new().with("lang", "rust").with("verbose", 2);
-        assert_eq!(catalog.chosen(matches).unwrap().flags, flags);
-        assert!(matches.get_flag("verbose"));
+        let names = ["lang", "no-timeouts", "runs", "depth"];
+        let catalog =
+            Catalog::new(vec![names.iter().fold(recipe, |it, name| it.flag(name, 1, ""))]);
+        let flags_of = |line: &str| {
+            let matches = super::super::program(&catalog).get_matches_from(line.split(' '));
+            catalog.chosen(matches.subcommand().unwrap().1).map(|chosen| chosen.flags)
+        };
+        for (line, option) in [
+            ("riffle verify parser --lang pt", "--lang"),
+            ("riffle verify --no-timeouts parser", "--no-timeouts"),
+            ("riffle hunt parser --runs 5", "--runs"),
+        ] {
+            let refusal = flags_of(line).unwrap_err().to_string();
+            assert!(refusal.contains(&format!("{option} is both")), "{refusal}");
+        }
+        let only = |name, value| Flags::new().with(name, value);
+        assert_eq!(flags_of("riffle verify parser --runs 5").unwrap(), only("runs", 5));
+        assert_eq!(flags_of("riffle hunt parser --depth 2").unwrap(), only("depth", 2));
     }
 }

@@ -42,7 +42,8 @@ mod tests {
     #[test]
     fn it_opens_on_every_engine() {
         verify(&model(2)).assert_holds();
-        Loom::new().run(&model(2)).unwrap().assert_holds_within_bound();
+        let under_loom = Loom::new().run(&model(2)).unwrap();
+        assert_eq!(under_loom.verdict(), riffle::Verdict::HoldsWithinBound);
         Simulator::new(42).run(&model(2)).unwrap().assert_finished();
         Threads::new().run(&model(2)).unwrap().assert_finished();
     }
