@@ -45,8 +45,8 @@ pub(super) fn describe<K: Cards>(system: &mut System<Table<K::Card>>, players: &
         });
         system.explain_view(phrase!(
             "Each box gives the sizes of the hands and, below each, of the pile that it discards \
-             on. Tables that differ only by a turn of the ring are one, so seat 1 is whoever \
-             stands first in the box."
+             on. Tables that differ only by a turn of the ring are one, so any player may be \
+             the first in a box. An arrow names who moves if that is Ana."
         ));
     } else {
         system.explain_view(phrase!(

@@ -74,7 +74,10 @@ pub(crate) fn with_strategy_command(program: clap::Command) -> clap::Command {
         }
         _ => model,
     };
-    program.mut_subcommands(|command| command.mut_subcommands(add_flags))
+    program.mut_subcommands(|command| match command.get_name() {
+        "report" => quadra::program::with_flags(command),
+        _ => command.mut_subcommands(add_flags),
+    })
 }
 
 /// Starts what the command line names beside riffle, which runs until the result is dropped.

@@ -29,6 +29,11 @@ pub(crate) trait Game {
         Ok(None)
     }
 
+    /// A sentence on why no run of the model with these flags can end, where the game can tell.
+    fn why_endless(&self, _flags: &Flags) -> Result<Option<Phrase>> {
+        Ok(None)
+    }
+
     /// Prints what `replay` has found.
     fn tell(&self, replay: &Replay) -> Result<Exit> {
         replay.tell()

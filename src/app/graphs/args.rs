@@ -50,7 +50,7 @@ pub(crate) struct Args {
     /// Make each sync operation a step
     #[arg(long, global = true, visible_alias = "sync")]
     no_reduce: bool,
-    /// Put spurious wake-ups in the whole graph; a counterexample may always use them
+    /// Put spurious wake-ups in the whole graph, even where no violation needs them
     #[arg(long, global = true)]
     pub(super) spurious: bool,
     /// Timed waits never time out, so a lost wake-up is a deadlock

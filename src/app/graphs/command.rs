@@ -145,10 +145,11 @@ fn draw_timeline(timeline: &Timeline, limit: usize) -> Drawing {
 
 impl Drawing {
     fn note_stop(&mut self, survey: &Survey) {
-        if let Some(reason) = survey.stopped() {
+        if let Some(reason) = survey.stopped().filter(|_| !survey.is_stopped_by_violation()) {
             self.warnings.push(format!(
-                "the search is incomplete ({reason}); to see more, raise --max-states or \
-                 --max-memory, or make the model smaller"
+                "the search is incomplete ({reason}); raise that limit with --max-states or \
+                 --max-memory, make the model smaller, or draw only a violation with \
+                 --counterexample"
             ));
             self.exit = Exit::Incomplete;
         }

@@ -5,6 +5,7 @@ use super::draw::timeline::Timeline;
 use super::picture::{Detail, Recording, Style, Survey};
 use crate::app::language::Language;
 use riffle_base::Result;
+use riffle_base::phrase::Phrase;
 use riffle_base::results::Trace;
 use riffle_model::Explorer;
 use riffle_model::Model;
@@ -15,16 +16,23 @@ pub(crate) fn folded(model: &Model, language: Language) -> Result<String> {
     Ok(Survey::new(model, &explorer)?.folded(bare(language))?.render(Format::Svg))
 }
 
-/// With `--timeline`.
-pub(crate) fn timeline(model: &Model, trace: &Trace, language: Language) -> Result<String> {
-    let recording = Recording::new(model, trace, Detail::Waits)?;
-    Ok(recording.timeline(bare(language))?.svg(Timeline::STEP_LIMIT))
+/// A run, with what a caption needs to tell of it.
+pub(crate) struct DrawnRun {
+    pub svg: String,
+    /// Who does what in each step.
+    pub deeds: Vec<(Phrase, Phrase)>,
+    /// The steps before its cycle, if it has one.
+    pub cycle_start: Option<usize>,
 }
 
-/// With `--counterexample --no-branches`.
-pub(crate) fn counterexample(model: &Model, trace: &Trace, language: Language) -> Result<String> {
-    let recording = Recording::new(model, trace, Detail::Deeds)?;
-    Ok(recording.graph(false, bare(language))?.render(Format::Svg))
+/// With `--timeline`.
+pub(crate) fn timeline(model: &Model, trace: &Trace, language: Language) -> Result<DrawnRun> {
+    let recording = Recording::new(model, trace, Detail::Waits)?;
+    Ok(DrawnRun {
+        svg: recording.timeline(bare(language))?.svg(Timeline::STEP_LIMIT),
+        deeds: recording.deeds().collect(),
+        cycle_start: recording.cycle_start(),
+    })
 }
 
 fn bare(language: Language) -> Style {

@@ -7,6 +7,7 @@ use crate::app::cli::replay::replay_file;
 use crate::app::inquiry::Inquiry;
 use clap::ArgMatches;
 use riffle_base::Flags;
+use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::results::{Trace, Verdict};
 use riffle_base::{Error, ErrorKind, Result};
 use riffle_model::Explorer;
@@ -67,8 +68,13 @@ impl Request<'_> {
     }
 
     fn record(&self, model: &Model, trace: &Trace) -> Result<Subject> {
-        let recording = Recording::new(model, trace, self.args.detail())?;
+        let mut recording = Recording::new(model, trace, self.args.detail())?;
+        recording.why_endless = self.why_endless(model)?;
         Ok(Subject::Run(Box::new(recording)))
+    }
+
+    fn why_endless(&self, model: &Model) -> Result<Option<Phrase>> {
+        self.catalog.game(model.name()).why_endless(&model.flags)
     }
 
     fn flags(&self, chosen: &Chosen) -> Flags {
@@ -95,7 +101,17 @@ impl Request<'_> {
         if has_usual_limit {
             explorer = explorer.max_states(usual_limit);
         }
-        let survey = Box::new(Survey::new(&model, &explorer)?);
+        let mut survey = Box::new(Survey::new(&model, &explorer)?);
+        // Spurious wake-ups clutter a picture, but one that hid a fault would be worse.
+        if !self.args.spurious && !survey.has_violation() && survey.stopped().is_none() {
+            let explorer = explorer.spurious_wake_ups(true);
+            if explorer.run(&model)?.counterexample().is_some() {
+                *survey = Survey::new(&model, &explorer)?;
+                let note = phrase!("Spurious wake-ups are drawn, since the violation needs one.");
+                survey.notes.push(note);
+            }
+        }
+        survey.why_endless = self.why_endless(&model)?;
         let is_at_usual_limit = has_usual_limit && survey.state_count() as u64 >= usual_limit;
         Ok(Subject::States { survey, is_at_usual_limit })
     }

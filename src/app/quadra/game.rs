@@ -12,9 +12,10 @@ use crate::app::cli::verify;
 use crate::app::inquiry::Inquiry;
 use crate::models::quadra::program;
 use crate::models::quadra::recipe::Setting;
+use crate::models::quadra::{Forecast, forecast};
 use riffle_base::Flags;
 use riffle_base::Result;
-use riffle_base::phrase::phrase;
+use riffle_base::phrase::{Phrase, phrase, plural};
 use riffle_model::Run;
 use serde::Serialize;
 
@@ -46,6 +47,18 @@ impl Game for Quadra {
         }
         let variant = Setting::read(flags)?.variant();
         series::play(flags, variant, seed, &Venue::Simulator(Vec::new())).map(Some)
+    }
+
+    fn why_endless(&self, flags: &Flags) -> Result<Option<Phrase>> {
+        let Setting { deal, rules, strategy, .. } = Setting::read(flags)?;
+        let foreseen = deal.map(|deal| forecast(&deal, rules.variant, &*strategy));
+        let Some(Forecast::Endless { after, period }) = foreseen else { return Ok(None) };
+        let moves = |count: u64| plural!(count, "{count} move", "{count} moves");
+        Ok(Some(phrase!(
+            "This deal never ends: after {after} each, the ranks on the table repeat every {period}.",
+            after = moves(after),
+            period = moves(period)
+        )))
     }
 
     fn tell(&self, replay: &Replay) -> Result<Exit> {

@@ -1,8 +1,8 @@
 //! `report --check`: runs everything again that a folder reports.
 
-use super::evidence::{Evidence, Measured, replay_recorded, scaling};
+use super::evidence::{Evidence, Measured};
 use super::folder::{Difference, Folder};
-use super::{Game, Report, Settings, is_document, other_release};
+use super::{Report, Settings, is_document, other_release};
 use crate::models::quadra::check_stored_censuses;
 use riffle_base::{ErrorKind, Result};
 use serde::Serialize;
@@ -21,11 +21,13 @@ pub(super) struct Audit {
 
 impl Audit {
     pub fn of(folder: &Folder, settings: &Settings) -> Result<Self> {
-        let mut audit = Self { other_release: folder.is_of_other_release(), ..Self::default() };
-        let mut measured = Measured::default();
-        if settings.covers(Game::Quadra) {
-            measured = audit.read_measured(folder, settings)?;
-        }
+        let (measured, differences) = Measured::stored(folder, settings)?;
+        let mut audit = Self {
+            other_release: folder.is_of_other_release(),
+            replayed_matches: measured.matches.len(),
+            differences,
+            ..Self::default()
+        };
         if !audit.differences.is_empty() {
             // With a measurement missing nothing can be made again, but edited files can be named.
             audit.add_new(folder.edits());
@@ -36,12 +38,12 @@ impl Audit {
             audit.add_new(folder.edits());
             audit.failed = evidence.failed_claims();
         } else {
-            let report = Report::around(&measured, settings)?;
+            let report = Report::around(&measured, settings, folder)?;
             audit.files = report.files.len();
             audit.differences = folder.differences(&report.files);
             audit.failed = report.failed;
         }
-        if settings.covers(Game::Quadra) {
+        if settings.has_study() {
             audit.recount_censuses()?;
         }
         Ok(audit)
@@ -54,26 +56,6 @@ impl Audit {
     /// Whether all that differs is what an author may reword.
     pub fn differs_only_in_documents(&self) -> bool {
         self.differences.iter().all(|it| it.path.as_deref().is_some_and(is_document))
-    }
-
-    /// What cannot be read, or does not fit the code, becomes a difference.
-    fn read_measured(&mut self, folder: &Folder, settings: &Settings) -> Result<Measured> {
-        let mut measured = Measured::default();
-        for replayed in replay_recorded(settings.seed, |path| folder.read_text(path)) {
-            match replayed {
-                Ok(recorded) => measured.matches.push(recorded),
-                Err(difference) => self.differences.push(difference),
-            }
-        }
-        self.replayed_matches = measured.matches.len();
-        if !self.other_release {
-            let stored = folder.read_text(scaling::PATH);
-            match stored.and_then(|csv| scaling::read(&csv, settings.max_players)) {
-                Ok(timings) => measured.timings = scaling::recount(timings)?,
-                Err(error) => self.differences.push(Difference::new(scaling::PATH, error)),
-            }
-        }
-        Ok(measured)
     }
 
     /// Adds those of files that have none yet.

@@ -9,6 +9,7 @@ use super::statistics::Estimate;
 use crate::app::graphs::draw::chart::{Chart, Series, Value};
 use crate::app::language::Language;
 use crate::models::bingo::Prize;
+use crate::models::quadra::program;
 use riffle_base::phrase::{Phrase, phrase};
 
 const MICROS_IN_SECOND: f64 = 1e6;
@@ -28,10 +29,12 @@ fn point(x: u64, y: f64) -> Value {
 }
 
 fn group_name(strategy: &str, variant: &str, language: Language) -> String {
-    format!("{strategy}, {}", language.say(&variant_name(variant)))
+    let strategy = if strategy == program::NAME { phrase!("ours") } else { strategy.into() };
+    language.say(&Phrase::joined([strategy, variant_name(variant)], ", "))
 }
 
 pub(super) fn wins(groups: &[Group], language: Language) -> String {
+    let groups: Vec<&Group> = groups.iter().filter(|group| group.means.is_some()).collect();
     let seats = groups[0].seats.iter().enumerate().map(|(index, seat)| Series {
         name: seat.name.clone(),
         values: groups.iter().map(|group| estimated(group.seats[index].share)).collect(),
@@ -93,7 +96,7 @@ pub(super) fn bingo_draws(bingo: &Bingo, language: Language) -> String {
         exact(Prize::Diagonal, phrase!("diagonal, exact")),
         exact(Prize::Card, phrase!("card, exact")),
     ];
-    let chance = phrase!("chance that this draw wins the prize");
+    let chance = phrase!("chance that this number wins the prize");
     Chart { percent: true, ..chart(language, phrase!("numbers drawn"), chance, series) }.histogram()
 }
 

@@ -1,7 +1,7 @@
 //! The evidence as JSON, and its tables as CSV.
 
 use super::Files;
-use super::evidence::{Bingo, Evidence, QuadraEvidence, scaling};
+use super::evidence::{Bingo, Evidence, QuadraEvidence, Study, scaling};
 use super::statistics::Estimate;
 use serde::Serialize;
 use serde_json::Value;
@@ -11,13 +11,16 @@ const IN_MEMORY: &str = "rows of one length are written to memory";
 
 pub(super) fn files(evidence: &Evidence) -> Files {
     let mut tables = vec![("checks", checks(evidence)), ("faults", faults(evidence))];
+    tables.retain(|(_, rows)| !rows.is_empty());
     let mut files = Files::new();
     if let Some(quadra) = &evidence.quadra {
         tables.push(("matches", matches(quadra)));
         tables.push(("comparison", comparison(quadra)));
-        tables.push(("census", census(quadra)));
-        tables.push(("census-lengths", census_lengths(quadra)));
-        files.insert(scaling::PATH.to_owned(), timings(quadra));
+    }
+    if let Some(study) = evidence.quadra.as_ref().and_then(|quadra| quadra.study.as_ref()) {
+        tables.push(("census", census(study)));
+        tables.push(("census-lengths", census_lengths(study)));
+        files.insert(scaling::PATH.to_owned(), timings(study));
     }
     if let Some(bingo) = &evidence.bingo {
         tables.push(("bingo-draws", bingo_draws(&bingo.played)));
@@ -30,9 +33,9 @@ pub(super) fn files(evidence: &Evidence) -> Files {
     files
 }
 
-fn timings(evidence: &QuadraEvidence) -> Vec<u8> {
+fn timings(study: &Study) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for timing in &evidence.scaling {
+    for timing in &study.scaling {
         writer.serialize(timing).expect(IN_MEMORY);
     }
     writer.into_inner().expect(IN_MEMORY)
@@ -58,10 +61,10 @@ impl Row {
         self
     }
 
-    fn with_estimate(self, column: &str, estimate: Estimate) -> Self {
-        self.with(column, estimate.value)
-            .with(format!("{column}_low"), estimate.low)
-            .with(format!("{column}_high"), estimate.high)
+    fn with_estimate(self, column: &str, estimate: Option<Estimate>) -> Self {
+        self.with(column, estimate.map(|it| it.value))
+            .with(format!("{column}_low"), estimate.map(|it| it.low))
+            .with(format!("{column}_high"), estimate.map(|it| it.high))
     }
 }
 
@@ -110,11 +113,12 @@ fn comparison(evidence: &QuadraEvidence) -> Vec<Row> {
         for seat in &group.seats {
             row = row.with(format!("wins_{}", seat.name), seat.wins);
         }
-        row.with_estimate("length", group.length)
-            .with_estimate("winner_moves", group.winner_moves)
-            .with_estimate("micros", group.micros)
-            .with_estimate("longest_wait_micros", group.longest_wait_micros)
-            .with("worst_wait_micros", group.worst_wait_micros)
+        let means = group.means.as_ref();
+        row.with_estimate("length", means.map(|it| it.length))
+            .with_estimate("winner_moves", means.map(|it| it.winner_moves))
+            .with_estimate("micros", means.map(|it| it.micros))
+            .with_estimate("longest_wait_micros", means.map(|it| it.longest_wait_micros))
+            .with("worst_wait_micros", means.map(|it| it.worst_wait_micros))
     });
     rows.collect()
 }
@@ -157,8 +161,8 @@ fn faults(evidence: &Evidence) -> Vec<Row> {
     rows
 }
 
-fn census(evidence: &QuadraEvidence) -> Vec<Row> {
-    let rows = evidence.censuses.iter().map(|census| {
+fn census(study: &Study) -> Vec<Row> {
+    let rows = study.censuses.iter().map(|census| {
         Row::default()
             .with("strategy", &census.strategy)
             .with("variant", &census.variant)
@@ -171,9 +175,9 @@ fn census(evidence: &QuadraEvidence) -> Vec<Row> {
     rows.collect()
 }
 
-fn census_lengths(evidence: &QuadraEvidence) -> Vec<Row> {
+fn census_lengths(study: &Study) -> Vec<Row> {
     let mut rows = Vec::new();
-    for census in &evidence.censuses {
+    for census in &study.censuses {
         for (length, chance) in &census.lengths {
             let row = Row::default()
                 .with("strategy", &census.strategy)
@@ -194,7 +198,7 @@ fn bingo_draws(bingo: &Bingo) -> Vec<Row> {
                 .with("prize", prize.name)
                 .with("draw", draw)
                 .with("exact", chance.exact)
-                .with_estimate("simulated", chance.simulated);
+                .with_estimate("simulated", Some(chance.simulated));
             rows.push(row);
         }
     }

@@ -1,10 +1,10 @@
 //! Every figure of the report, each with the command that draws it.
 
-use super::evidence::{Bingo, Evidence, Proof, QuadraEvidence};
+use super::evidence::{Bingo, Evidence, Proof, QuadraEvidence, Study};
 use super::evidence::{census, command, comparison, scaling, short_match_seed, simulate};
 use super::folder::Folder;
 use super::{Settings, charts, drawings};
-use crate::app::graphs::figures as graphs;
+use crate::app::graphs::figures::{self as graphs, DrawnRun};
 use crate::app::language::Language;
 use crate::models::quadra::Variant;
 use crate::models::{bingo, quadra};
@@ -12,12 +12,32 @@ use clap::ValueEnum;
 use riffle_base::Flags;
 use riffle_base::{Error, Result};
 use riffle_model::Recipe;
+use serde::Serialize;
 
 pub(super) struct Figure {
     pub name: String,
     /// It writes exactly `svg`, to a file called `NAME.svg`.
     pub command: String,
     pub svg: String,
+    /// Only a timeline has one.
+    pub run: Option<Steps>,
+}
+
+/// The steps of a timeline, for its caption to point at.
+#[derive(Serialize)]
+pub(super) struct Steps {
+    steps: Vec<Step>,
+    /// The first step that repeats, if any does.
+    cycle_start: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    number: usize,
+    who: String,
+    /// In English, by which a template of any language finds the step.
+    deed: String,
+    said: String,
 }
 
 /// The figures that `riffle graph` cannot draw.
@@ -61,7 +81,11 @@ impl OwnFigure {
         };
         Ok(match self {
             Self::Table => drawings::table(seed, language),
-            Self::Wins => charts::wins(&comparison::compare(seed, sample)?, language),
+            Self::Wins => {
+                let groups = comparison::compare(settings)?;
+                quadra::program::check()?;
+                charts::wins(&groups, language)
+            }
             Self::ScalingStates => charts::scaling_states(&timings()?, language),
             Self::ScalingTime => charts::scaling_time(&timings()?, language),
             Self::Lengths => charts::lengths(&census::summaries()?, language),
@@ -101,7 +125,10 @@ pub(super) fn all(
 ) -> Result<Vec<Figure>> {
     let mut gallery = Gallery { settings, language, figures: Vec::new() };
     if let Some(evidence) = &evidence.quadra {
-        gallery.add_quadra(evidence)?;
+        gallery.add_quadra()?;
+        if let Some(study) = &evidence.study {
+            gallery.add_study(evidence, study)?;
+        }
     }
     if let Some(evidence) = &evidence.bingo {
         let played = &evidence.played;
@@ -114,25 +141,29 @@ pub(super) fn all(
 }
 
 impl Gallery<'_> {
-    fn add_quadra(&mut self, evidence: &QuadraEvidence) -> Result<()> {
-        let language = self.language;
-        let seed = self.settings.seed;
-        self.add_own(OwnFigure::Table, drawings::table(seed, language));
-        self.add_own(OwnFigure::Wins, charts::wins(&evidence.comparison, language));
-        self.add_own(OwnFigure::ScalingStates, charts::scaling_states(&evidence.scaling, language));
-        self.add_own(OwnFigure::ScalingTime, charts::scaling_time(&evidence.scaling, language));
-        self.add_own(OwnFigure::Lengths, charts::lengths(&evidence.censuses, language));
+    fn add_quadra(&mut self) -> Result<()> {
+        let Settings { seed, subject, .. } = self.settings;
+        self.add_own(OwnFigure::Table, drawings::table(*seed, self.language));
+        if let Some(seed) = short_match_seed(self.settings)? {
+            let run = simulate(subject, Variant::Five, seed)?;
+            let drawn = graphs::timeline(&run.model, &run.trace()?, self.language)?;
+            let start = format!("riffle graph quadra --seed {seed}{}", subject.option());
+            self.add_timeline("match", &start, drawn);
+        }
+        Ok(())
+    }
 
+    fn add_study(&mut self, evidence: &QuadraEvidence, study: &Study) -> Result<()> {
+        let language = self.language;
+        self.add_own(OwnFigure::Wins, charts::wins(&evidence.comparison, language));
+        self.add_own(OwnFigure::ScalingStates, charts::scaling_states(&study.scaling, language));
+        self.add_own(OwnFigure::ScalingTime, charts::scaling_time(&study.scaling, language));
+        self.add_own(OwnFigure::Lengths, charts::lengths(&study.censuses, language));
         let two_players = Flags::new().with("players", 2);
         for (name, flags) in [("states-two", two_players), ("states", Flags::new())] {
             let svg = graphs::folded(&quadra::recipe().model(&flags)?, language)?;
-            self.add_graph(name, &(command("graph quadra", &flags) + " --fold"), svg);
+            self.add_graph(name, &(command("graph quadra", &flags) + " --fold"), svg, None);
         }
-
-        let seed = short_match_seed(seed);
-        let run = simulate(Variant::Five, seed)?;
-        let svg = graphs::timeline(&run.model, &run.trace()?, language)?;
-        self.add_graph("match", &format!("riffle graph quadra --seed {seed} --timeline"), svg);
         self.add_faults(&quadra::recipe(), &evidence.proof)
     }
 
@@ -140,27 +171,34 @@ impl Gallery<'_> {
         for fault in &proof.faults {
             let Some(story) = &fault.story else { continue };
             let model = recipe.model(story.trace.flags())?;
-            // A timeline cannot show a run that comes back to an earlier state.
-            let (flag, svg) = if story.has_cycle {
-                ("--no-branches", graphs::counterexample(&model, &story.trace, self.language)?)
-            } else {
-                ("--timeline", graphs::timeline(&model, &story.trace, self.language)?)
-            };
-            let start = format!("{} {flag}", fault.graph_command);
-            self.add_graph(&format!("fault-{}", fault.name), &start, svg);
+            let drawn = graphs::timeline(&model, &story.trace, self.language)?;
+            self.add_timeline(&format!("fault-{}", fault.name), &fault.graph_command, drawn);
         }
         Ok(())
     }
 
-    fn add_graph(&mut self, name: &str, start: &str, svg: String) {
+    fn add_timeline(&mut self, name: &str, start: &str, drawn: DrawnRun) {
+        let steps = (1..).zip(&drawn.deeds).map(|(number, (who, deed))| Step {
+            number,
+            who: self.language.say(who),
+            deed: deed.to_string(),
+            said: self.language.say(deed),
+        });
+        let cycle_start = drawn.cycle_start.map(|before| before + 1);
+        let run = Steps { steps: steps.collect(), cycle_start };
+        self.add_graph(name, &format!("{start} --timeline"), drawn.svg, Some(run));
+    }
+
+    fn add_graph(&mut self, name: &str, start: &str, svg: String, run: Option<Steps>) {
         let command = format!("{start} --bare --lang {} -o {name}.svg", self.language.code());
-        self.figures.push(Figure { name: name.to_owned(), command, svg });
+        self.figures.push(Figure { name: name.to_owned(), command, svg, run });
     }
 
     fn add_own(&mut self, figure: OwnFigure, svg: String) {
         let name = figure.to_possible_value().expect("none is hidden").get_name().to_owned();
         let start = command(&format!("report --figure {name}"), &figure.flags(self.settings));
-        let command = format!("{start} --lang {} > {name}.svg", self.language.code());
-        self.figures.push(Figure { name, command, svg });
+        let options = self.settings.subject.report_options();
+        let command = format!("{start}{options} --lang {} > {name}.svg", self.language.code());
+        self.figures.push(Figure { name, command, svg, run: None });
     }
 }

@@ -1,6 +1,6 @@
 //! The report's folder. Its manifest says which files are ours, and no other is ever touched.
 
-use super::{Files, Settings};
+use super::{Files, Game, Settings, own_words};
 use riffle_base::digest::Digest;
 use riffle_base::files::{self, io_error};
 use riffle_base::{Error, Result};
@@ -15,7 +15,7 @@ const FORMAT: &str = "riffle-report";
 const VERSION: u32 = 1;
 /// A release that gives any file other bytes raises this. It then checks an earlier release's
 /// folders by their evidence, and does not blame them for its own changes.
-const WORDING: u32 = 2;
+const WORDING: u32 = 3;
 const LIMIT_MIB: u64 = 64;
 /// How much of a line that differs is quoted.
 const QUOTED_CHARACTERS: usize = 60;
@@ -126,6 +126,13 @@ impl Folder {
         }
     }
 
+    /// Whether the author would lose something if `files` took the place of the file at `path`.
+    fn must_keep(&self, path: &str, files: &Files) -> bool {
+        let fresh = files.get(path).map(|bytes| files::decode_text(bytes)).unwrap_or_default();
+        let loses_words = || self.read_text(path).is_ok_and(|it| !own_words::are_kept(&it, &fresh));
+        self.edit(path).is_some() || (path.ends_with(".md") && loses_words())
+    }
+
     pub fn edits(&self) -> Vec<Difference> {
         self.listed().filter_map(|path| Some(Difference::new(path, self.edit(path)?))).collect()
     }
@@ -182,15 +189,15 @@ impl Folder {
         let mut drafts = files::Drafts::new();
         drafts.add(&self.root.join(MANIFEST), (json + "\n").as_bytes())?;
         for (path, bytes) in files {
-            match self.edit(path) {
-                Some(_) => drafts.add_new(&self.root.join(path), bytes)?,
-                None => drafts.add(&self.root.join(path), bytes)?,
+            match self.must_keep(path, files) {
+                true => drafts.add_new(&self.root.join(path), bytes)?,
+                false => drafts.add(&self.root.join(path), bytes)?,
             }
         }
         let mut warnings = Vec::new();
         for path in self.listed().filter(|path| self.has(path)) {
             let is_stale = !manifest.files.contains_key(path);
-            if (is_stale || files.contains_key(path)) && self.edit(path).is_some() {
+            if (is_stale || files.contains_key(path)) && self.must_keep(path, files) {
                 warnings.push(self.set_aside(path)?);
             } else if is_stale {
                 warnings.push(self.remove(path)?);
@@ -242,17 +249,23 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
         Err(refuse(&"it has no language, or a sample out of range"))
     } else if !Settings::MAX_PLAYERS.contains(&settings.max_players) {
         Err(refuse(&"its max_players is out of range"))
+    } else if settings.is_short && settings.game != Some(Game::Quadra) {
+        Err(refuse(&"only the report on quadra has a short edition"))
+    } else if !settings.subject.can_be_quoted() {
+        Err(refuse(&"its strategy's command is not one line"))
     } else {
         Ok(manifest)
     }
 }
 
 /// That of a text ignores its line ends and encoding, which a checkout or an editor may change.
+/// It also ignores the places for the author's own words.
 fn digest(path: &str, bytes: &[u8]) -> String {
     let mut digest = Digest::new();
-    match path.ends_with(".pdf") {
-        true => bytes.iter().for_each(|&byte| digest.add(byte.into())),
-        false => digest.add_text(&files::decode_text(bytes)),
+    match path.rsplit('.').next() {
+        Some("pdf") => bytes.iter().for_each(|&byte| digest.add(byte.into())),
+        Some("md") => digest.add_text(&own_words::left_out(&files::decode_text(bytes))),
+        _ => digest.add_text(&files::decode_text(bytes)),
     }
     format!("{:016x}", digest.finish())
 }
@@ -317,6 +330,18 @@ mod tests {
         }
         let edits = Folder::open(root.path()).unwrap().edits();
         assert_eq!(edits, [Difference::new("a.md", "it was changed after it was written")]);
+    }
+
+    #[test]
+    fn own_words_are_no_edit_and_are_kept_where_their_place_goes() {
+        let root = tempfile::tempdir().unwrap();
+        let text = |words| format!("\n<!-- your words: a -->{words}<!-- end of your words -->");
+        write(root.path(), &[("a.md", &text("say"))]).unwrap();
+        fs::write(root.path().join("a.md"), text("mine")).unwrap();
+        assert_eq!(Folder::open(root.path()).unwrap().edits(), []);
+        assert!(write(root.path(), &[("a.md", &text("mine"))]).unwrap().is_empty());
+        assert_eq!(write(root.path(), &[("a.md", "no place")]).unwrap().len(), 1);
+        assert_eq!(fs::read_to_string(root.path().join("a.md.edited-1")).unwrap(), text("mine"));
     }
 
     #[test]

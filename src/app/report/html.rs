@@ -1,6 +1,7 @@
 //! The Markdown as one page that needs no other file.
 
 use super::contents::{headings, parser, text_of};
+use super::own_words::PROMPT;
 use super::prose::unusable;
 use crate::app::language::Language;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -41,6 +42,9 @@ pub(super) fn page(
                     Some(_) => *id = Some(heading.anchor.into()),
                 }
             }
+            Event::Start(Tag::Paragraph) if markdown[range.clone()].starts_with(PROMPT) => {
+                event = Event::Html("<p class=\"prompt\">".into());
+            }
             Event::Start(Tag::Image { dest_url, .. }) if is_file(dest_url) => {
                 let inside = source.by_ref().map(|(event, _)| event);
                 let inside = inside.take_while(|event| *event != Event::End(TagEnd::Image));
@@ -57,7 +61,7 @@ pub(super) fn page(
         events.push(event);
     }
     let mut body = String::new();
-    pulldown_cmark::html::push_html(&mut body, events.into_iter());
+    pulldown_cmark::html::push_html(&mut body, with_figures(events).into_iter());
 
     let template = include_str!("templates/page.html").replace("\r\n", "\n");
     // To a browser, plain `pt` is Brazilian.
@@ -65,6 +69,40 @@ pub(super) fn page(
     let values = context! { title => title.unwrap_or_default(), body, language };
     let page = Environment::new().render_named_str("page.html", &template, values);
     Ok(page.map_err(unusable)? + "\n")
+}
+
+/// Joins each table or image and the quotation after it, which is its caption, in a `figure`.
+fn with_figures(events: Vec<Event>) -> Vec<Event> {
+    let mut joined = Vec::new();
+    let mut table_start = 0;
+    // For each open quotation, whether it is a caption.
+    let mut quotations = Vec::new();
+    for event in events {
+        let mut closes_figure = false;
+        match (&event, &joined[..]) {
+            (Event::Start(Tag::Table(_)), _) => table_start = joined.len(),
+            (Event::Start(Tag::BlockQuote(_)), before) => {
+                let start = match before {
+                    [.., Event::End(TagEnd::Table)] => Some(table_start),
+                    [.., Event::Start(Tag::Paragraph), Event::Html(_), Event::End(_)] => {
+                        Some(before.len() - 3)
+                    }
+                    _ => None,
+                };
+                quotations.push(start.is_some());
+                if let Some(start) = start {
+                    joined.insert(start, Event::Html("<figure>\n".into()));
+                }
+            }
+            (Event::End(TagEnd::BlockQuote(_)), _) => {
+                closes_figure = quotations.pop() == Some(true)
+            }
+            _ => {}
+        }
+        joined.push(event);
+        joined.extend(closes_figure.then(|| Event::Html("</figure>\n".into())));
+    }
+    joined
 }
 
 fn is_file(address: &str) -> bool {

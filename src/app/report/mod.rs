@@ -3,6 +3,7 @@
 //! Every file is a function of the [`Settings`], the code and what was [`Measured`] with a clock.
 //! So a report is checked by making it again from its own measurements, and comparing.
 
+mod args;
 mod audit;
 mod charts;
 pub(super) mod command;
@@ -15,18 +16,23 @@ mod folder;
 mod html;
 mod listings;
 mod other_release;
+mod own_words;
 mod pdf;
 mod prose;
 mod render;
 mod settings;
 mod statistics;
+mod subject;
+mod tables;
 
 use crate::app::language::Language;
 use evidence::{Evidence, Measured};
+use folder::Folder;
 use pdf::Browser;
-use riffle_base::{Error, Result};
+use riffle_base::Result;
 use settings::{Game, Settings};
 use std::collections::BTreeMap;
+use subject::Subject;
 
 /// Each file's content, by its path inside the report's folder.
 type Files = BTreeMap<String, Vec<u8>>;
@@ -44,15 +50,18 @@ struct Report {
     files: Files,
     /// The names of the claims that the evidence does not bear out.
     failed: Vec<String>,
+    /// The subject has a deal without end. The report says so, and that is no failed claim.
+    has_endless_deal: bool,
 }
 
 impl Report {
     /// Takes new measurements, and runs everything else.
-    fn new(settings: &Settings) -> Result<Self> {
-        Self::around(&Measured::now(settings)?, settings)
+    fn new(settings: &Settings, folder: &Folder) -> Result<Self> {
+        Self::around(&Measured::now(settings)?, settings, folder)
     }
 
-    fn around(measured: &Measured, settings: &Settings) -> Result<Self> {
+    /// `folder` gives the author's own words, and any images in them.
+    fn around(measured: &Measured, settings: &Settings, folder: &Folder) -> Result<Self> {
         let evidence = Evidence::gather(settings, measured)?;
         let mut files = data::files(&evidence);
         for recorded in &measured.matches {
@@ -61,17 +70,22 @@ impl Report {
         for &language in &settings.editions {
             let figures = figures::all(&evidence, settings, language)?;
             let markdown = prose::write(&evidence, &figures, settings, language)?;
+            let earlier = folder.read_text(&document_path(language, "md")).unwrap_or_default();
+            let markdown = own_words::carried_over(&markdown, &earlier);
             for figure in figures {
                 files.insert(figure_path(language, &figure.name), figure.svg.into());
             }
-            let image = |path: &str| {
-                files.get(path).cloned().ok_or_else(|| Error::input("it is not drawn"))
-            };
-            let page = html::page(&markdown, language, image)?;
+            let image = |path: &str| files.get(path).cloned().map_or_else(|| folder.read(path), Ok);
+            let page = html::page(&contents::refreshed(&markdown), language, image)?;
             files.insert(document_path(language, "html"), page.into());
             files.insert(document_path(language, "md"), markdown.into());
         }
-        Ok(Self { settings: settings.clone(), files, failed: evidence.failed_claims() })
+        Ok(Self {
+            settings: settings.clone(),
+            files,
+            failed: evidence.failed_claims(),
+            has_endless_deal: evidence.quadra.is_some_and(|it| it.strategy.has_endless_deal()),
+        })
     }
 
     /// Adds a PDF of each edition.

@@ -73,7 +73,7 @@ fn first_untruth(stored: &str, fresh: &str) -> Result<Option<String>> {
     // Any endless deal will do, so the stored one is played and not searched for.
     let Some(deal) = stored["endless"]["deal"].as_str() else { return Ok(None) };
     let replayed =
-        serde_json::to_value(Endless::of(&deal.parse()?)).expect("it has only text keys");
+        serde_json::to_value(Endless::of_greedy(&deal.parse()?)?).expect("it has only text keys");
     Ok(first_mismatch("endless", &stored["endless"], &replayed))
 }
 

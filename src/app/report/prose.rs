@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::evidence::comparison::Group;
 use super::figures::Figure;
 use super::listings::listing;
-use super::{Game, Settings, contents, figure_path};
+use super::{Game, Settings, Subject, contents, figure_path};
 use crate::app::language::Language;
 use indexmap::IndexSet;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
@@ -14,16 +14,20 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 /// The commands whose output can be had in the report's language.
-const TRANSLATED_COMMANDS: [&str; 3] = ["riffle play ", "riffle verify ", "riffle replay "];
+const TRANSLATED_COMMANDS: [&str; 4] =
+    ["riffle play ", "riffle verify ", "riffle replay ", "riffle report --table "];
 
 /// Each template's name and source.
-fn templates(language: Language) -> [(&'static str, &'static str); 5] {
+fn templates(language: Language) -> [(&'static str, &'static str); 8] {
     macro_rules! from_folder {
         ($folder:literal) => {
             [
                 ("report.md", include_str!("templates/report.md")),
+                ("short.md", include_str!("templates/short.md")),
                 ("exhibits.md", include_str!("templates/exhibits.md")),
                 ("words.md", include_str!(concat!("templates/", $folder, "/words.md"))),
+                ("problem.md", include_str!(concat!("templates/", $folder, "/problem.md"))),
+                ("strategy.md", include_str!(concat!("templates/", $folder, "/strategy.md"))),
                 ("quadra.md", include_str!(concat!("templates/", $folder, "/quadra.md"))),
                 ("bingo.md", include_str!(concat!("templates/", $folder, "/bingo.md"))),
             ]
@@ -56,8 +60,8 @@ pub(super) fn write(
         };
         listing(file, name).map_err(failed)
     });
-    let figures = figures.iter().map(|Figure { name, command, .. }| {
-        (name.as_str(), context! { path => figure_path(language, name), command })
+    let figures = figures.iter().map(|Figure { name, command, run, .. }| {
+        (name.as_str(), context! { path => figure_path(language, name), command, run })
     });
     environment.add_global("figures", Value::from_iter(figures));
 
@@ -75,13 +79,20 @@ fn values(evidence: &Evidence, settings: &Settings, language: Language) -> Value
     let quadra = evidence.quadra.as_ref();
     context! {
         games => games.collect::<Vec<_>>(),
+        is_short => settings.is_short,
+        program => match &settings.subject {
+            Subject::Program { command, folder } => Some(context! { command, folder }),
+            Subject::Patient | Subject::Greedy => None,
+        },
+        strategy_option => settings.subject.option(),
+        report_options => settings.subject.report_options(),
         title => settings.title,
         authors => settings.authors,
         course => settings.course,
         date => settings.date,
         proof => quadra.map(|quadra| quadra.proof.said_in(language)),
         bingo_proof => evidence.bingo.as_ref().map(|bingo| bingo.proof.said_in(language)),
-        fair_seats => quadra.map(|it| it.comparison.iter().map(Group::fair_seats).sum::<usize>()),
+        unfair_seats => quadra.map(|it| it.comparison.iter().map(Group::unfair_seats).sum::<usize>()),
         ..Value::from_serialize(evidence)
     }
 }
@@ -119,7 +130,7 @@ fn add_filters(environment: &mut Environment, language: Language) {
         .add_filter("listed", move |items: Vec<String>| language.say(&Phrase::all_of(items)));
     environment.add_filter("variant", move |name: &str| language.say(&variant_name(name)));
     environment.add_filter("engine", move |name: &str| language.say(&engine_name(name)));
-    environment.add_filter("code", |text: &str| format!("`{text}`"));
+    environment.add_filter("code", code);
     environment.add_filter("text", literal);
     environment.add_filter("in_language", move |command: &str| {
         let is_translated = TRANSLATED_COMMANDS.iter().any(|start| command.starts_with(start));
@@ -145,6 +156,14 @@ fn add_numbering(environment: &mut Environment) {
         let mut kinds = kinds.lock().expect(UNPOISONED);
         Vec::from_iter(kinds.entry(kind).or_default().iter().cloned())
     });
+}
+
+/// One line of `text` as code, whatever backticks it has.
+fn code(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
 }
 
 /// `text` as Markdown that shows exactly it, on one line.

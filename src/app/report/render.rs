@@ -1,7 +1,7 @@
 //! `report --render`: makes HTML and PDF of Markdown that its author has edited.
 
 use super::folder::Folder;
-use super::{Browser, Files, contents, html};
+use super::{Browser, Files, contents, html, own_words};
 use crate::app::language::Language;
 use pulldown_cmark::Event;
 use riffle_base::{Error, Result};
@@ -38,6 +38,14 @@ pub(super) fn render(
     if has_image_tag(&markdown) {
         warnings
             .push("the file of an <img> tag is not embedded; write ![caption](file)".to_owned());
+    }
+    let unfilled = own_words::unfilled(&markdown);
+    if !unfilled.is_empty() {
+        warnings.push(format!(
+            "these places still ask for your own words, in a paragraph that starts with {}: {}",
+            own_words::PROMPT,
+            unfilled.join(", ")
+        ));
     }
     Ok(Rendered { files, warnings })
 }

@@ -1,5 +1,6 @@
 //! What the author of a report chooses.
 
+use super::Subject;
 use crate::app::language::Language;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -25,12 +26,17 @@ impl Game {
     }
 }
 
-/// These are stored in the manifest. A field that the first release lacks has a default.
+/// These are stored in the manifest. A field that an earlier release lacks has a default.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Settings {
     /// `None` for both games.
     #[serde(default)]
     pub game: Option<Game>,
+    /// The short edition, which is on quadra alone.
+    #[serde(default, rename = "short")]
+    pub is_short: bool,
+    #[serde(default, rename = "strategy")]
+    pub subject: Subject,
     /// The languages that the report is written in.
     pub editions: Vec<Language>,
     /// If empty, each edition has a title of its own.
@@ -61,12 +67,19 @@ impl Settings {
     pub fn covers(&self, game: Game) -> bool {
         self.game.is_none_or(|only| only == game)
     }
+
+    /// Whether it goes beyond the exercise: larger tables of quadra, planted faults and the census.
+    pub fn has_study(&self) -> bool {
+        self.covers(Game::Quadra) && !self.is_short
+    }
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             game: None,
+            is_short: false,
+            subject: Subject::default(),
             editions: Language::ALL.to_vec(),
             title: String::new(),
             authors: Vec::new(),

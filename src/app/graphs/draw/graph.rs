@@ -32,6 +32,8 @@ pub(crate) struct State {
     pub kind: Kind,
     /// Some of the moves from here are left out.
     pub cut: bool,
+    /// It stands for every turn of the ring of processes, so any of them may be the first in it.
+    pub turns: bool,
     /// For the builder to recognise the state by after a cut.
     pub origin: usize,
 }
@@ -58,8 +60,8 @@ pub(crate) struct Move {
     /// The whole sentence, such as "Ana takes 3C".
     pub text: String,
     pub label: Label,
-    /// What else a reader who makes this move must be told.
-    pub remark: Option<String>,
+    /// In a folded graph, each process that can make the move.
+    pub picks: Vec<Pick>,
     pub role: Role,
     /// A wake-up that nobody asked for.
     pub spurious: bool,
@@ -67,6 +69,16 @@ pub(crate) struct Move {
     pub tint: Option<usize>,
     /// For the builder to recognise the move by after a cut.
     pub origin: Option<usize>,
+}
+
+/// One process's way to make a move of a folded graph.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Pick {
+    /// Counted round the ring from the process that the state shows first.
+    pub mover: usize,
+    pub verb: String,
+    /// The process that the next state shows first, counted in the same way.
+    pub next_first: usize,
 }
 
 /// What a picture writes on the line of a move.

@@ -52,7 +52,8 @@ pub(super) fn render(drawn: &StateGraph) -> String {
     let diagram = Diagram::new(drawn);
     let size = diagram.size();
     let width = (size.width + 2.0 * MARGIN).max(LEAST_WIDTH);
-    let mut canvas = if drawn.is_bare { Canvas::without_tooltips() } else { Canvas::default() };
+    let mut canvas =
+        if drawn.is_bare { Canvas::without_tooltips() } else { Canvas::standing_alone() };
     let heading = &drawn.heading;
     let top = canvas.heading(&heading.title, &heading.lines(), drawn.cut_notice(), width);
     let top = legend::draw(&mut canvas, drawn, top, width) + MARGIN / 2.0;

@@ -3,12 +3,12 @@
 //! A small graph is shown whole. A large one would be unreadable that way, and slow, so the page
 //! gets each state's box by itself and shows the current state among its neighbours.
 
-use super::graph::StateGraph;
+use super::graph::{Pick, StateGraph};
 use super::graph_svg::Diagram;
 use super::layout::Point;
 use super::move_svg::Line;
 use super::state_svg::StateBox;
-use super::svg::{Canvas, MARGIN};
+use super::svg::{Canvas, MARGIN, colour_of};
 use super::{json, legend};
 use minijinja::{Environment, context};
 use riffle_base::phrase::{Phrase, phrase};
@@ -25,6 +25,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/camera.js"),
     include_str!("page/picture.js"),
     include_str!("page/walk.js"),
+    include_str!("page/bookmark.js"),
     include_str!("page/panel.js"),
 );
 
@@ -32,6 +33,10 @@ const SCRIPT: &str = concat!(
 #[derive(Serialize)]
 struct Looks<'a> {
     is_whole: bool,
+    /// The step of the run at which the page opens.
+    opening_step: usize,
+    /// Each actor's.
+    colours: Vec<&'static str>,
     states: Vec<StateLook>,
     moves: Vec<MoveLook<'a>>,
 }
@@ -41,6 +46,7 @@ struct StateLook {
     captions: Vec<String>,
     /// The name of its kind.
     kind: Option<String>,
+    turns: bool,
     width: f64,
     height: f64,
 }
@@ -48,7 +54,7 @@ struct StateLook {
 #[derive(Serialize)]
 struct MoveLook<'a> {
     line: Line,
-    remark: Option<&'a String>,
+    picks: &'a [Pick],
 }
 
 pub(super) fn render(drawn: &StateGraph) -> String {
@@ -113,14 +119,27 @@ fn looks(drawn: &StateGraph, is_whole: bool) -> Looks<'_> {
         let size = shown.size();
         StateLook {
             kind: shown.state.kind.caption().map(|caption| drawn.language.say(&caption)),
+            turns: shown.state.turns,
             captions: shown.captions,
             width: size.width.ceil(),
             height: size.height.ceil(),
         }
     });
     let moves = drawn.graph.edge_weights();
-    let moves = moves.map(|step| MoveLook { line: step.line(), remark: step.remark.as_ref() });
-    Looks { is_whole, states: states.collect(), moves: moves.collect() }
+    let moves = moves.map(|step| MoveLook { line: step.line(), picks: &step.picks });
+    Looks {
+        is_whole,
+        opening_step: if is_whole { 0 } else { step_of_failure(drawn).unwrap_or(0) },
+        colours: (0..drawn.actors.len()).map(|actor| colour_of(Some(actor))).collect(),
+        states: states.collect(),
+        moves: moves.collect(),
+    }
+}
+
+/// Where the run goes wrong, which a picture of the start's neighbours would not show.
+fn step_of_failure(drawn: &StateGraph) -> Option<usize> {
+    let last = drawn.target(*drawn.path.last()?);
+    drawn.graph[last].kind.is_bad().then(|| drawn.cycle_start.unwrap_or(drawn.path.len()))
 }
 
 /// The page's own words, by the names that its template uses.
@@ -142,6 +161,7 @@ fn words(drawn: &StateGraph) -> BTreeMap<&'static str, String> {
         ("cycle", cycle),
         ("off_run", phrase!("This is off the run. Next returns to it.")),
         ("state", phrase!("State")),
+        ("order", phrase!("From the left:")),
         ("who_moves", phrase!("Who moves next?")),
         ("stuck", phrase!("Nobody can move.")),
         ("more", phrase!("The graph is cut here: some moves are not shown.")),

@@ -15,6 +15,10 @@ const MOST_HEADING_WIDTH: f64 = 1000.0;
 const MIDDLE_ABOVE_BASELINE: f64 = 0.35;
 const MONOSPACE: &str = r#" font-family="Menlo,Consolas,DejaVu Sans Mono,monospace""#;
 
+/// Without it, a phone shrinks a file that is opened by itself to the width of its screen. It is in
+/// a `desc`, the one place where both an SVG file and a page that embeds it may have HTML.
+const VIEWPORT: &str = r#"<desc><meta xmlns="http://www.w3.org/1999/xhtml" name="viewport" content="width=device-width, initial-scale=1"/></desc>"#;
+
 /// Dark enough to be read as text on white, and to carry white text.
 const PALETTE: [&str; 8] =
     ["#0067a5", "#c24e00", "#007a5a", "#9c3f87", "#7a6400", "#4b49b6", "#a32638", "#3d6470"];
@@ -126,6 +130,11 @@ pub(super) struct Canvas {
 impl Canvas {
     pub fn without_tooltips() -> Self {
         Self { omits_tooltips: true, ..Self::default() }
+    }
+
+    /// For a picture that is no part of a document.
+    pub fn standing_alone() -> Self {
+        Self { body: format!("{VIEWPORT}\n"), ..Self::default() }
     }
 
     pub fn add(&mut self, markup: impl AsRef<str>) {

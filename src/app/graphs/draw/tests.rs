@@ -1,7 +1,7 @@
 //! What the command line cannot reach: arbitrary graphs, awkward text and charts.
 
 use super::chart::{Chart, Series, Value};
-use super::graph::{Format, Kind, Move, Role, State, StateGraph};
+use super::graph::{Format, Kind, Move, Pick, Role, State, StateGraph};
 use super::layout::{self, Size};
 use petgraph::graph::{EdgeIndex, NodeIndex};
 use riffle_base::Random;
@@ -128,7 +128,9 @@ fn text_stays_text_in_every_format() {
     drawn.heading.title = text.to_owned();
     drawn.graph[NodeIndex::new(1)].label = vec![text.to_owned()];
     drawn.heading.verdict = Some(text.to_owned());
-    drawn.graph[drawn.path[0]].remark = Some(text.to_owned());
+    drawn.actors = vec![text.to_owned()];
+    drawn.graph[drawn.path[0]].picks =
+        vec![Pick { mover: 0, verb: text.to_owned(), next_first: 0 }];
     drawn.graph[drawn.path[0]].text = text.to_owned();
     for format in [Format::Svg, Format::Html] {
         let markup = drawn.render(format);

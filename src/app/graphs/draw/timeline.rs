@@ -4,7 +4,7 @@
 use super::cut::skipped_steps;
 use super::graph::State;
 use super::heading::Heading;
-use super::layout::Point;
+use super::layout::{Point, Size};
 use super::state_svg::StateBox;
 use super::svg::{
     ALARM, Canvas, Font, INK, MARGIN, MUTED, RULE, SAMPLE_WIDTH, colour_of, fill, stroke,
@@ -15,7 +15,7 @@ use std::ops::Range;
 
 const SCREEN_WIDTH: f64 = 1000.0;
 /// At the width of the text on an A4 page, this keeps the smallest letters above 7 points.
-const PAPER_WIDTH: f64 = 700.0;
+const PAPER_WIDTH: f64 = 790.0;
 const LEAST_WIDTH: f64 = 520.0;
 const FONT: Font = Font::new(11.0).centred();
 const NUMBER_FONT: Font = Font::new(11.0).coloured(MUTED);
@@ -72,7 +72,7 @@ pub(crate) struct Timeline {
     pub is_bare: bool,
     pub lanes: Vec<Lane>,
     pub marks: Vec<Mark>,
-    /// The state in which something is violated. It is drawn under the lanes.
+    /// The state in which something is violated.
     pub violation: Option<State>,
 }
 
@@ -83,7 +83,6 @@ struct Grid {
     columns: usize,
     column_width: f64,
     text_width: f64,
-    lane_height: f64,
     width: f64,
 }
 
@@ -111,7 +110,7 @@ impl Timeline {
     pub fn svg(&self, limit: usize) -> String {
         let steps = self.steps();
         let grid = self.grid(steps.min(limit));
-        let mut canvas = Canvas::default();
+        let mut canvas = if self.is_bare { Canvas::default() } else { Canvas::standing_alone() };
         let cut = (steps > limit).then(|| {
             let shown = Phrase::number(limit);
             let all = Phrase::number(steps);
@@ -119,6 +118,7 @@ impl Timeline {
         });
         let mut top = canvas.heading(&self.heading.title, &self.heading.lines(), cut, grid.width);
         top = self.draw_legend(&mut canvas, top, grid.width);
+        let rows_top = top;
         if steps > limit {
             top = self.draw_rows(&mut canvas, &grid, 0..limit / 2, top);
             let skipped = self.language.say(&skipped_steps(steps - limit));
@@ -128,40 +128,55 @@ impl Timeline {
         } else {
             top = self.draw_rows(&mut canvas, &grid, 0..steps, top);
         }
-        let mut width = grid.width;
-        if let Some(state) = &self.violation {
-            let caption = state.kind.caption().map(|caption| self.language.say(&caption));
-            let shown = StateBox { state, captions: Vec::from_iter(caption), is_start: false };
-            let size = shown.size();
-            width = width.max(size.width + 2.0 * MARGIN);
-            shown.draw(&mut canvas, Point { x: width / 2.0, y: top + size.height / 2.0 });
-            top += size.height;
+        let size = self.draw_violation(&mut canvas, &grid, rows_top..top);
+        canvas.finish(&self.heading.title, (size.width, size.height + MARGIN / 2.0))
+    }
+
+    /// Puts it beside the `rows` if the page has room, and else below. Gives the size of it all.
+    fn draw_violation(&self, canvas: &mut Canvas, grid: &Grid, rows: Range<f64>) -> Size {
+        let Some(state) = &self.violation else {
+            return Size { width: grid.width, height: rows.end };
+        };
+        let caption = state.kind.caption().map(|caption| self.language.say(&caption));
+        let shown = StateBox { state, captions: Vec::from_iter(caption), is_start: false };
+        let Size { width, height } = shown.size();
+        let left = grid.left + grid.columns as f64 * grid.column_width + MARGIN;
+        if left + width + MARGIN <= self.page_width() {
+            let top = rows.start + PADDING;
+            shown.draw(canvas, Point { x: left + width / 2.0, y: top + height / 2.0 });
+            let width = grid.width.max(left + width + MARGIN);
+            return Size { width, height: rows.end.max(top + height) };
         }
-        canvas.finish(&self.heading.title, (width, top + MARGIN / 2.0))
+        let width = grid.width.max(width + 2.0 * MARGIN);
+        shown.draw(canvas, Point { x: width / 2.0, y: rows.end + height / 2.0 });
+        Size { width, height: rows.end + height }
+    }
+
+    fn page_width(&self) -> f64 {
+        if self.is_bare { PAPER_WIDTH } else { SCREEN_WIDTH }
     }
 
     fn texts(&self) -> impl Iterator<Item = &String> {
         self.lanes.iter().flat_map(|lane| &lane.spans).map(|span| &span.text)
     }
 
-    /// Columns and lanes grow until every text fits a single step.
+    /// Columns grow until every text fits a single step.
     fn grid(&self, steps: usize) -> Grid {
         let longest_text = FONT.widest(self.texts());
         let longest_word = FONT.widest(self.texts().flat_map(|text| FONT.wrap(text, 0.0)));
         let text_width =
             LEAST_TEXT_WIDTH.max(longest_word).max(longest_text / LINES_OF_LONGEST_TEXT);
-        let lines = self.texts().map(|text| FONT.wrap(text, text_width).len()).max().unwrap_or(1);
         let names = NAME_FONT.widest(self.lanes.iter().map(|lane| &lane.name));
         let left = MARGIN + names.max(NUMBER_FONT.width(&self.word_for_step())) + PADDING;
         let column_width = text_width + PADDING;
-        let page_width = if self.is_bare { PAPER_WIDTH } else { SCREEN_WIDTH };
-        let columns = (((page_width - left - MARGIN) / column_width) as usize).min(steps).max(1);
+        let most_columns = (((self.page_width() - left - MARGIN) / column_width) as usize).max(1);
+        // The rows share the steps evenly, so that the last is not nearly empty.
+        let columns = steps.div_ceil(steps.div_ceil(most_columns).max(1)).max(1);
         Grid {
             left,
             columns,
             column_width,
             text_width,
-            lane_height: lines.max(1) as f64 * FONT.line_height() + PADDING - 2.0,
             width: (left + columns as f64 * column_width + MARGIN).max(LEAST_WIDTH),
         }
     }
@@ -197,13 +212,15 @@ impl Timeline {
 
     fn draw_row(&self, canvas: &mut Canvas, row: &Row<'_>, top: f64) -> f64 {
         let grid = row.grid;
-        let lane_pitch = grid.lane_height + LANE_GAP;
         let lanes_top = top + RULER_HEIGHT;
-        let mut bottom = lanes_top + self.lanes.len() as f64 * lane_pitch;
+        let mut bottom =
+            lanes_top + self.lanes.iter().map(|lane| row.height_of(lane) + LANE_GAP).sum::<f64>();
         let vertical = |x: f64| [(x, top + PADDING), (x, bottom)];
         let numbers_y = lanes_top - PADDING;
         canvas.text((MARGIN, numbers_y), NUMBER_FONT, &self.word_for_step());
-        for step in row.steps.clone() {
+        // What follows the last mark is no step: it shows what everybody is left waiting for.
+        let end = self.marks.last().map_or(usize::MAX, |mark| mark.after);
+        for step in row.steps.clone().filter(|&step| step < end) {
             let middle = row.x_of(step) + grid.column_width / 2.0;
             let number = self.language.say(&Phrase::number(step + 1));
             canvas.text((middle, numbers_y), NUMBER_FONT.centred(), &number);
@@ -218,14 +235,16 @@ impl Timeline {
         for mark in self.marks.iter().filter(is_here) {
             canvas.line(&vertical(row.x_of(mark.after)), &stroke(ALARM, 2.0, "none"));
         }
+        let mut lane_top = lanes_top;
         for (index, lane) in self.lanes.iter().enumerate() {
-            let y = lanes_top + index as f64 * lane_pitch + grid.lane_height / 2.0;
-            row.draw_lane(canvas, lane, colour_of(Some(index)), y);
+            row.draw_lane(canvas, lane, colour_of(Some(index)), lane_top);
+            lane_top += row.height_of(lane) + LANE_GAP;
         }
         for mark in self.marks.iter().filter(is_here) {
             for line in MARK_FONT.wrap(&mark.text, grid.width - 2.0 * MARGIN) {
                 let half = MARK_FONT.width(&line) / 2.0;
-                let x = row.x_of(mark.after).min(grid.width - MARGIN - half).max(MARGIN + half);
+                let right = row.x_of(row.steps.start + grid.columns);
+                let x = row.x_of(mark.after).min(right - half).max(MARGIN + half);
                 canvas.text((x, bottom + PADDING), MARK_FONT.centred(), &line);
                 bottom += MARK_FONT.line_height() + 2.0;
             }
@@ -239,25 +258,40 @@ impl Row<'_> {
         self.grid.left + (step - self.steps.start) as f64 * self.grid.column_width
     }
 
-    fn draw_lane(&self, canvas: &mut Canvas, lane: &Lane, colour: &'static str, y: f64) {
+    /// The spans of `lane` that reach into this row, each with its steps here and its lines.
+    fn parts<'a>(
+        &self,
+        lane: &'a Lane,
+    ) -> impl Iterator<Item = (&'a Span, Range<usize>, Vec<String>)> {
         let Self { grid, steps } = self;
+        let first = lane.spans.partition_point(|span| span.steps.end <= steps.start);
+        let spans = lane.spans[first..].iter().take_while(|span| span.steps.start < steps.end);
+        spans.map(|span| {
+            let shown = span.steps.start.max(steps.start)..span.steps.end.min(steps.end);
+            let room = grid.text_width + (shown.len() - 1) as f64 * grid.column_width;
+            (span, shown, FONT.wrap(&span.text, room))
+        })
+    }
+
+    fn height_of(&self, lane: &Lane) -> f64 {
+        let lines = self.parts(lane).map(|(.., lines)| lines.len()).fold(1, usize::max);
+        lines as f64 * FONT.line_height() + PADDING - 2.0
+    }
+
+    fn draw_lane(&self, canvas: &mut Canvas, lane: &Lane, colour: &'static str, top: f64) {
+        let Self { grid, steps } = self;
+        let height = self.height_of(lane);
+        let y = top + height / 2.0;
         canvas.text((MARGIN, y), NAME_FONT.coloured(colour), &lane.name);
         let end = if lane.finishes { lane.end().clamp(steps.start, steps.end) } else { steps.end };
         canvas.line(&[(grid.left, y), (self.x_of(end), y)], &stroke(colour, 1.0, "none"));
-        let first = lane.spans.partition_point(|span| span.steps.end <= steps.start);
-        for span in lane.spans[first..].iter().take_while(|span| span.steps.start < steps.end) {
-            let shown = span.steps.start.max(steps.start)..span.steps.end.min(steps.end);
+        for (span, shown, lines) in self.parts(lane) {
             let left = self.x_of(shown.start);
             let width = shown.len() as f64 * grid.column_width;
-            let corner = (left + SPAN_GAP / 2.0, y - grid.lane_height / 2.0);
-            canvas.rect(
-                corner,
-                (width - SPAN_GAP, grid.lane_height),
-                &style(span.activity, colour),
-            );
+            let corner = (left + SPAN_GAP / 2.0, top);
+            canvas.rect(corner, (width - SPAN_GAP, height), &style(span.activity, colour));
             let font = FONT.coloured(if span.activity == Activity::Moving { "#fff" } else { INK });
-            let room = grid.text_width + (shown.len() - 1) as f64 * grid.column_width;
-            canvas.lines((left + width / 2.0, y), font, &font.wrap(&span.text, room));
+            canvas.lines((left + width / 2.0, y), font, &lines);
         }
     }
 }

@@ -106,6 +106,7 @@ impl Survey {
             details,
             kind: self.kind(fold.gravest),
             cut: fold.is_cut,
+            turns: self.space.states[fold.gravest].first_in_view.is_some(),
             ..State::default()
         };
         let count = Phrase::number(fold.count);

@@ -17,6 +17,7 @@ pub(super) use steps::Detail;
 
 use super::draw::heading::Heading;
 use crate::app::language::Language;
+use riffle_base::phrase::phrase;
 use riffle_model::Model;
 
 /// The tail of a longer title goes on a line of its own.
@@ -34,7 +35,13 @@ pub(super) struct Style {
 
 impl Style {
     /// `verdict` and `notes` are sentences.
-    fn heading(self, model: &Model, verdict: &[String], notes: Vec<String>) -> Heading {
+    fn heading(
+        self,
+        model: &Model,
+        seed: Option<&str>,
+        verdict: &[String],
+        notes: Vec<String>,
+    ) -> Heading {
         if self.is_bare {
             return Heading::default();
         }
@@ -48,6 +55,10 @@ impl Style {
             && let Some(end) = commas.take_while(|&at| at <= MOST_TITLE_BYTES).last()
         {
             subtitle = Some(title.split_off(end)[", ".len()..].to_owned());
+        }
+        let is_in_scope = |seed: &&str| model.scope.to_string().contains(&format!("seed {seed}"));
+        if let Some(seed) = seed.filter(|seed| !is_in_scope(seed)) {
+            title = self.language.say(&phrase!("{title}, seed {seed}", title, seed));
         }
         let verdict = (!verdict.is_empty()).then(|| verdict.join(" "));
         Heading { title, subtitle, verdict, notes }

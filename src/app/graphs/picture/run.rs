@@ -5,7 +5,7 @@ use super::branches::Brancher;
 use super::moves::{in_turn, operation};
 use super::states::{CycleFault, state_of, verdict};
 use super::steps::{self, Detail, Step};
-use crate::app::graphs::draw::graph::{self, State, StateGraph};
+use crate::app::graphs::draw::graph::{self, Kind, State, StateGraph};
 use crate::app::graphs::draw::heading::Heading;
 use petgraph::graph::NodeIndex;
 use riffle_base::Result;
@@ -24,6 +24,8 @@ pub(crate) struct Recording {
     pub(super) schedule: Vec<Move>,
     pub(super) steps: Vec<Step>,
     pub(super) detail: Detail,
+    /// Why no run of this model can end, if its game can tell.
+    pub why_endless: Option<Phrase>,
     instance: Arc<Instance>,
 }
 
@@ -37,13 +39,32 @@ impl Recording {
         let detail = if has_notes { detail } else { Detail::Operations };
         let steps = steps::choose(model, &trace, &schedule, detail)?;
         let instance = model.instance();
-        Ok(Self { model: model.clone(), trace, schedule, steps, detail, instance })
+        Ok(Self {
+            model: model.clone(),
+            trace,
+            schedule,
+            steps,
+            detail,
+            why_endless: None,
+            instance,
+        })
     }
 
     /// The first step of the cycle, if the run goes on for ever.
-    pub(super) fn cycle_start(&self) -> Option<usize> {
+    pub fn cycle_start(&self) -> Option<usize> {
         let first = self.trace.cycle_start()?;
         self.steps.iter().position(|step| step.event >= first)
+    }
+
+    /// Whether the run was stopped, and would otherwise have gone on for ever.
+    pub(super) fn is_cut_from_endless(&self) -> bool {
+        self.why_endless.is_some() && self.trace.violates().is_none()
+    }
+
+    /// Who does what in each step.
+    pub fn deeds(&self) -> impl Iterator<Item = (Phrase, Phrase)> {
+        let who = |step: &Step| self.instance.processes[step.process].title();
+        self.steps.iter().map(move |step| (who(step), self.deed(step)))
     }
 
     pub(super) fn effect(&self, step: &Step) -> Option<&Effect> {
@@ -86,7 +107,10 @@ impl Recording {
             vec![language.say(&phrase!("The run was stopped before its end."))]
         };
         let notes = Vec::from_iter((!reasons.is_empty()).then(|| reasons.join(" ")));
-        style.heading(&self.model, &verdict(&self.trace, language), notes)
+        let mut sentences = Vec::from_iter(self.why_endless.iter().map(|why| language.say(why)));
+        sentences.extend(verdict(&self.trace, language));
+        let seed = self.trace.seed.as_deref().or(self.model.flags.get("seed"));
+        style.heading(&self.model, seed, &sentences, notes)
     }
 
     pub fn graph(&self, with_branches: bool, style: Style) -> Result<StateGraph> {
@@ -144,6 +168,9 @@ impl Recording {
                 && cycle_start.is_some_and(|start| steps_made >= start)
             {
                 fault.mark(state, drawn.language);
+            }
+            if steps_made == self.steps.len() && self.is_cut_from_endless() {
+                state.kind = Kind::Endless;
             }
         }
         Ok(())

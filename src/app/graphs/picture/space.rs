@@ -34,6 +34,10 @@ struct Path {
 pub(crate) struct Survey {
     pub(super) model: Model,
     pub(super) space: StateSpace,
+    /// Why no run of this model can end, if its game can tell.
+    pub why_endless: Option<Phrase>,
+    /// What else the reader is to be told.
+    pub notes: Vec<Phrase>,
     violated: Vec<Check>,
     /// The first counterexample that lies within the states found.
     path: Path,
@@ -64,6 +68,8 @@ impl Survey {
         Ok(Self {
             model: model.clone(),
             space,
+            why_endless: None,
+            notes: Vec::new(),
             violated,
             path: first_path.unwrap_or_default(),
             cycle_faults,
@@ -75,6 +81,15 @@ impl Survey {
     /// Why the search ended before it had seen every state.
     pub fn stopped(&self) -> Option<&str> {
         self.space.stopped.as_deref()
+    }
+
+    /// Whether it ended early only because it had a violation to show. No limit changes that.
+    pub fn is_stopped_by_violation(&self) -> bool {
+        self.space.is_stopped_by_violation
+    }
+
+    pub fn has_violation(&self) -> bool {
+        !self.violated.is_empty()
     }
 
     pub fn state_count(&self) -> usize {
@@ -135,9 +150,11 @@ impl Survey {
                 phrase!("The search was stopped, so there may be more states and violations.");
             notes.insert(0, note);
         }
-        let notes = notes.iter().map(|note| language.say(note)).collect();
+        let notes = notes.iter().chain(&self.notes).map(|note| language.say(note)).collect();
+        let verdict = self.why_endless.iter().map(|why| language.say(why)).chain(verdict);
+        let seed = self.model.flags.get("seed");
         StateGraph {
-            heading: style.heading(&self.model, &verdict.collect::<Vec<_>>(), notes),
+            heading: style.heading(&self.model, seed, &verdict.collect::<Vec<_>>(), notes),
             language,
             is_bare: style.is_bare,
             actors: style.actors(&self.model),

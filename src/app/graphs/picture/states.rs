@@ -5,7 +5,7 @@ use crate::app::graphs::draw::graph::{Kind, State};
 use crate::app::language::Language;
 use riffle_base::Result;
 use riffle_base::phrase::{Phrase, phrase};
-use riffle_base::property::{NO_DEADLOCK, NO_STARVATION};
+use riffle_base::property::{ENDS, NO_DEADLOCK, NO_STARVATION};
 use riffle_base::results::{Remark, Trace};
 use riffle_model::internals::Machine;
 use riffle_model::internals::{Instance, Next};
@@ -149,6 +149,8 @@ pub(super) fn verdict(trace: &Trace, language: Language) -> Vec<String> {
     let mut sentences = Vec::from_iter(trace.violates().map(|it| violated(it, language)));
     if let Some(CycleFault { kind: Kind::Starving, finding }) = CycleFault::of(trace) {
         sentences.push(language.say(&finding) + ".");
+    } else if trace.violates() == Some(ENDS) && trace.cycle_start().is_some() {
+        sentences.push(language.say(&phrase!("The run can go on for ever.")));
     }
     sentences
 }

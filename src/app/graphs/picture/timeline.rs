@@ -48,6 +48,9 @@ impl Recording {
                 mark(end, phrase!("and again, for ever")),
             ],
             (None, Some(property)) => vec![mark(end, phrase!("{property} is violated", property))],
+            (None, None) if self.is_cut_from_endless() => {
+                vec![mark(end, phrase!("and so on, for ever"))]
+            }
             (None, None) => Vec::new(),
         }
     }

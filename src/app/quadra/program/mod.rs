@@ -52,6 +52,11 @@ pub(crate) fn with_flags(command: clap::Command) -> clap::Command {
 
 static COMMAND_LINE: OnceLock<String> = OnceLock::new();
 
+/// That of the program which is running, if one is.
+pub(crate) fn command_line() -> Option<&'static str> {
+    COMMAND_LINE.get().map(String::as_str)
+}
+
 /// The flag that chooses the strategy `name` again, for a command to paste.
 pub(crate) fn flag_for(name: &str) -> String {
     match COMMAND_LINE.get() {

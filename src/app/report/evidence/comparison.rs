@@ -1,11 +1,9 @@
-//! Both strategies in both variants, over many simulated matches of the same deals.
+//! The built-in strategies and the report's own, in both variants, over many simulated matches of the same deals.
 
-use super::command;
-use crate::app::quadra::series::{Venue, play};
+use super::{command, simulate};
 use crate::app::report::statistics::Estimate;
-use crate::models::quadra::{
-    Deal, Forecast, Outcome, Size, Variant, forecast, seat_name, strategy_named,
-};
+use crate::app::report::{Settings, Subject};
+use crate::models::quadra::{Deal, Forecast, Outcome, Size, Variant, forecast, seat_name};
 use rayon::prelude::*;
 use riffle_base::Flags;
 use riffle_base::Result;
@@ -17,7 +15,7 @@ use serde::Serialize;
 
 const NANOS_IN_MICRO: f64 = 1e3;
 
-/// One strategy in one variant. The estimates are over the matches that ended.
+/// One strategy in one variant.
 #[derive(Serialize)]
 pub(in crate::app::report) struct Group {
     pub strategy: &'static str,
@@ -26,6 +24,18 @@ pub(in crate::app::report) struct Group {
     command: String,
     pub matches: u64,
     pub unfinished: usize,
+    /// One of those, if its deal is to blame.
+    #[serde(skip)]
+    pub endless_deal: Option<Deal>,
+    /// `None` if too few matches ended to estimate anything.
+    #[serde(flatten)]
+    pub means: Option<Means>,
+    pub seats: Vec<Seat>,
+}
+
+/// Over the matches that ended.
+#[derive(Serialize)]
+pub(in crate::app::report) struct Means {
     /// The fewest moves with which anybody could hold a set, as a census counts them.
     pub length: Estimate,
     pub winner_moves: Estimate,
@@ -33,7 +43,6 @@ pub(in crate::app::report) struct Group {
     /// The mean of each match's longest wait.
     pub longest_wait_micros: Estimate,
     pub worst_wait_micros: f64,
-    pub seats: Vec<Seat>,
 }
 
 #[derive(Serialize)]
@@ -44,10 +53,11 @@ pub(in crate::app::report) struct Seat {
 }
 
 impl Group {
-    /// The seats whose interval contains an equal share of the wins.
-    pub fn fair_seats(&self) -> usize {
+    /// The seats whose interval misses an equal share of the wins.
+    pub fn unfair_seats(&self) -> usize {
         let equal = 1.0 / self.seats.len() as f64;
-        self.seats.iter().filter(|seat| (seat.share.low..=seat.share.high).contains(&equal)).count()
+        let misses = |seat: &&Seat| !(seat.share.low..=seat.share.high).contains(&equal);
+        self.seats.iter().filter(|_| self.means.is_some()).filter(misses).count()
     }
 }
 
@@ -59,48 +69,66 @@ struct Finished {
     longest_wait_nanos: u64,
 }
 
-/// In the order of the stored censuses.
-pub(in crate::app::report) fn compare(seed: u64, matches: u64) -> Result<Vec<Group>> {
-    let both = |strategy| Variant::BOTH.map(|variant| group(strategy, variant, seed, matches));
-    ["greedy", "patient"].into_iter().flat_map(both).collect()
+/// The built-in strategies come first, in the order of the stored censuses.
+pub(in crate::app::report) fn compare(settings: &Settings) -> Result<Vec<Group>> {
+    let program = Some(&settings.subject).filter(|subject| subject.is_program());
+    let subjects = [&Subject::Greedy, &Subject::Patient].into_iter().chain(program);
+    let both = |subject| Variant::BOTH.map(|variant| group(subject, variant, settings));
+    subjects.flat_map(both).collect()
 }
 
-fn group(strategy: &'static str, variant: Variant, seed: u64, matches: u64) -> Result<Group> {
-    let (flags, rule) = (Flags::new().with("strategy", strategy), strategy_named(strategy)?);
+fn group(subject: &Subject, variant: Variant, settings: &Settings) -> Result<Group> {
+    let &Settings { seed, sample: matches, .. } = settings;
+    let rule = subject.rule()?;
+    let deal = |index| Deal::from_seed(Size::default(), nth_seed(seed, index));
     let one = |index| {
-        let seed = nth_seed(seed, index);
-        let run = play(&flags, variant, seed, &Venue::Simulator(Vec::new()))?;
+        let Forecast::Ends { length } = forecast(&deal(index), variant, &*rule) else {
+            return Ok(None);
+        };
+        let run = simulate(subject, variant, nth_seed(seed, index))?;
         let is_sound = run.finished() && run.violates().is_none();
         let winner = run.outcome::<Outcome>().and_then(|it| it.winner).filter(|_| is_sound);
-        let foreseen = forecast(&Deal::from_seed(Size::default(), seed), variant, &*rule);
-        let (Some(winner), Forecast::Ends { length }) = (winner, foreseen) else { return Ok(None) };
+        let Some(winner) = winner else { return Ok(None) };
         let (winner_moves, longest_wait_nanos) = (run.progress()[winner], longest_wait(&run)?);
         Ok(Some(Finished { winner, length, winner_moves, nanos: run.nanos, longest_wait_nanos }))
     };
     let all: Vec<Option<Finished>> =
         (0..matches).into_par_iter().map(one).collect::<Result<_>>()?;
     let ended: Vec<&Finished> = all.iter().flatten().collect();
+    let mut unfinished =
+        (0..).zip(&all).filter(|(_, it)| it.is_none()).map(|(index, _)| deal(index));
+    let is_endless =
+        |deal: &Deal| matches!(forecast(deal, variant, &*rule), Forecast::Endless { .. });
 
-    let mean = |of: fn(&Finished) -> u64| Estimate::mean(ended.iter().map(|it| of(it)));
     let seat = |seat| {
         let wins = ended.iter().filter(|it| it.winner == seat).count();
-        Seat { name: seat_name(seat), wins, share: Estimate::share(wins, ended.len()) }
+        Seat { name: seat_name(seat), wins, share: Estimate::share(wins, ended.len().max(1)) }
     };
-    let worst_wait = ended.iter().map(|it| it.longest_wait_nanos).max().unwrap_or(0);
-    let flags = flags.clone().with("variant", variant).with("seed", seed).with("matches", matches);
+    let flags = Flags::new().with("variant", variant).with("seed", seed).with("matches", matches);
     Ok(Group {
-        strategy,
+        strategy: subject.name(),
         variant: variant.to_string(),
-        command: command("play quadra", &flags) + " --summary",
+        command: command("play quadra", &flags) + " --summary" + &subject.option(),
         matches,
         unfinished: all.len() - ended.len(),
-        length: mean(|it| it.length),
-        winner_moves: mean(|it| it.winner_moves),
-        micros: mean(|it| it.nanos).divided_by(NANOS_IN_MICRO),
-        longest_wait_micros: mean(|it| it.longest_wait_nanos).divided_by(NANOS_IN_MICRO),
-        worst_wait_micros: worst_wait as f64 / NANOS_IN_MICRO,
+        endless_deal: unfinished.find(is_endless),
+        means: (ended.len() > 1).then(|| Means::of(&ended)),
         seats: (0..Size::default().players()).map(seat).collect(),
     })
+}
+
+impl Means {
+    fn of(ended: &[&Finished]) -> Self {
+        let mean = |of: fn(&Finished) -> u64| Estimate::mean(ended.iter().map(|it| of(it)));
+        let worst_wait = ended.iter().map(|it| it.longest_wait_nanos).max().unwrap_or(0);
+        Self {
+            length: mean(|it| it.length),
+            winner_moves: mean(|it| it.winner_moves),
+            micros: mean(|it| it.nanos).divided_by(NANOS_IN_MICRO),
+            longest_wait_micros: mean(|it| it.longest_wait_nanos).divided_by(NANOS_IN_MICRO),
+            worst_wait_micros: worst_wait as f64 / NANOS_IN_MICRO,
+        }
+    }
 }
 
 /// The longest time from a player's finding a pile empty or full to its being done with that pile.
@@ -127,7 +155,7 @@ mod tests {
     #[test]
     fn the_longest_wait_is_the_one_in_the_trace() {
         for seed in 0..10 {
-            let run = super::super::simulate(Variant::Five, seed).unwrap();
+            let run = simulate(&Subject::Patient, Variant::Five, seed).unwrap();
             let events = run.trace().unwrap().events;
             let waits = events.iter().enumerate().filter(|(_, event)| event.op == "wait");
             let lengths = waits.map(|(index, wait)| {

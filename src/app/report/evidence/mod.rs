@@ -4,16 +4,20 @@
 mod bingo;
 pub(super) mod census;
 pub(super) mod comparison;
+mod endless;
 mod matches;
 mod proofs;
 mod quadra;
 pub(super) mod scaling;
+mod strategy;
 
 pub(super) use bingo::{Bingo, first_game};
-pub(super) use matches::{replay_recorded, short_match_seed, simulate};
-pub(super) use proofs::{Endless, Proof};
-pub(super) use quadra::QuadraEvidence;
+pub(super) use endless::Endless;
+pub(super) use matches::{short_match_seed, simulate};
+pub(super) use proofs::Proof;
+pub(super) use quadra::{QuadraEvidence, Study};
 
+use super::folder::{Difference, Folder};
 use super::statistics::{CONFIDENCE, TOLERANCE_IN_ERRORS};
 use super::{Game, Settings};
 use crate::models;
@@ -37,13 +41,40 @@ pub(super) struct Measured {
 
 impl Measured {
     pub fn now(settings: &Settings) -> Result<Self> {
-        if !settings.covers(Game::Quadra) {
-            return Ok(Self::default());
+        let mut measured = Self::default();
+        if settings.covers(Game::Quadra) {
+            settings.subject.rule()?;
+            measured.matches = matches::play_on_threads(settings)?;
         }
-        Ok(Self {
-            matches: matches::play_on_threads(settings.seed)?,
-            timings: scaling::measure(settings.max_players)?,
-        })
+        if settings.has_study() {
+            measured.timings = scaling::measure(settings.max_players)?;
+        }
+        Ok(measured)
+    }
+
+    /// Those of a stored report, and what cannot be read there or does not fit the code.
+    pub fn stored(folder: &Folder, settings: &Settings) -> Result<(Self, Vec<Difference>)> {
+        let mut measured = Self::default();
+        let mut faults = Vec::new();
+        if settings.covers(Game::Quadra) {
+            settings.subject.rule()?;
+            for replayed in matches::replay_recorded(settings, |path| folder.read_text(path)) {
+                match replayed {
+                    Ok(recorded) => measured.matches.push(recorded),
+                    Err(difference) => faults.push(difference),
+                }
+            }
+            // A program that has failed is no fault of the traces.
+            models::quadra::program::check()?;
+        }
+        if settings.has_study() && !folder.is_of_other_release() {
+            let stored = folder.read_text(scaling::PATH);
+            match stored.and_then(|csv| scaling::read(&csv, settings.max_players)) {
+                Ok(timings) => measured.timings = scaling::recount(timings)?,
+                Err(error) => faults.push(Difference::new(scaling::PATH, error)),
+            }
+        }
+        Ok((measured, faults))
     }
 }
 
@@ -87,16 +118,20 @@ impl Evidence {
         let mut bingo = None;
         let mut claims = Vec::new();
         if settings.covers(Game::Quadra) {
-            claims.extend(quadra.insert(QuadraEvidence::gather(seed, sample, measured)?).claims());
+            claims.extend(quadra.insert(QuadraEvidence::gather(settings, measured)?).claims());
         }
         if settings.covers(Game::Bingo) {
             claims.extend(bingo.insert(BingoEvidence::gather(seed, sample)?).claims());
         }
         let game = settings.game.map(|game| format!(" {}", game.name())).unwrap_or_default();
+        let short = if settings.is_short { " --short" } else { "" };
+        let strategy = settings.subject.option();
         Ok(Self {
             format: "riffle-report-evidence",
             version: VERSION,
-            command: format!("riffle report{game} --seed {seed} --sample {sample} --out again"),
+            command: format!(
+                "riffle report{game}{short} --seed {seed} --sample {sample} --out again{strategy}"
+            ),
             seed: seed.to_string(),
             sample,
             confidence: CONFIDENCE,
@@ -122,9 +157,11 @@ impl Evidence {
 impl BingoEvidence {
     fn gather(seed: u64, sample: u64) -> Result<Self> {
         let one_game = Flags::new().with("seed", BINGO_FAULT_SEED);
+        let recipe = models::bingo::recipe();
+        let findings = proofs::verify(&recipe, &Flags::new(), None)?;
         Ok(Self {
             played: Bingo::play(seed, sample)?,
-            proof: Proof::of(&models::bingo::recipe(), &one_game)?,
+            proof: Proof::of(&recipe, &findings, "").with_faults(&recipe, &one_game)?,
         })
     }
 

@@ -1,14 +1,12 @@
-//! What `verify` finds: in the correct code, in each planted fault, and in `greedy`.
+//! What `verify` finds: in the correct code, and in each planted fault.
 
 use super::command;
 use crate::app::inquiry::Inquiry;
 use crate::app::language::Language;
-use crate::models::quadra::{self, Card, Deal, Forecast, Greedy, Patient, Variant, forecast};
 use indexmap::IndexSet;
 use riffle_base::Flags;
 use riffle_base::Result;
 use riffle_base::phrase::Phrase;
-use riffle_base::property::ENDS;
 use riffle_base::results::{Check, Findings, Remark, Trace, Verdict};
 use riffle_model::Explorer;
 use riffle_model::Recipe;
@@ -63,37 +61,23 @@ pub(in crate::app::report) struct Story {
     pub trace: Trace,
 }
 
-/// A deal on which `greedy` never ends.
-#[derive(Clone, Serialize)]
-pub(in crate::app::report) struct Endless {
-    command: String,
-    deal: String,
-    hands: Vec<String>,
-    piles: Vec<String>,
-    after: u64,
-    period: u64,
-    patient_length: Option<u64>,
-    patient_command: String,
-}
-
 impl Proof {
-    /// The faults are planted in the model of `fault_flags`.
-    pub(super) fn of(recipe: &Recipe, fault_flags: &Flags) -> Result<Self> {
-        let findings = verify(recipe, &Flags::new(), None)?;
-        let together = |a: &Check, b: &Check| (&a.scope, a.effort()) == (&b.scope, b.effort());
-        let planted = |name, about| Fault::plant(recipe, fault_flags, name, about);
-        Ok(Self {
+    /// `option` is what its command needs to name the strategy.
+    pub(super) fn of(recipe: &Recipe, findings: &Findings, option: &str) -> Self {
+        Self {
             model: recipe.name().to_owned(),
-            command: format!("riffle verify {}", recipe.name()),
+            command: format!("riffle verify {} --verbose{option}", recipe.name()),
             verdict: findings.verdict(),
             properties: distinct(findings.checks.iter().map(|check| &check.property)),
-            searches: findings.checks.chunk_by(together).map(Search::of).collect(),
-            faults: recipe
-                .faults
-                .iter()
-                .map(|it| planted(it.name, it.about))
-                .collect::<Result<_>>()?,
-        })
+            searches: findings.searches().map(Search::of).collect(),
+            faults: Vec::new(),
+        }
+    }
+
+    /// Plants each of the recipe's faults in the model of `flags`.
+    pub(super) fn with_faults(self, recipe: &Recipe, flags: &Flags) -> Result<Self> {
+        let planted = recipe.faults.iter().map(|it| Fault::plant(recipe, flags, it.name, it.about));
+        Ok(Self { faults: planted.collect::<Result<_>>()?, ..self })
     }
 
     pub(super) fn catches_every_fault(&self) -> bool {
@@ -114,7 +98,7 @@ impl Proof {
     }
 }
 
-fn verify(recipe: &Recipe, flags: &Flags, only: Option<&str>) -> Result<Findings> {
+pub(super) fn verify(recipe: &Recipe, flags: &Flags, only: Option<&str>) -> Result<Findings> {
     let explorer = Explorer::new().jobs(1);
     let only = only.map(str::to_owned);
     let inquiry = Inquiry { explorer, only, ..Inquiry::default() };
@@ -190,45 +174,4 @@ fn explanation(trace: &Trace, language: Language) -> Vec<String> {
     let remarks = trace.ending.remarks().iter();
     let remarks = remarks.filter(|remark| !matches!(remark, Remark::Fails { .. }));
     remarks.map(|remark| language.say(&remark.phrase())).collect()
-}
-
-impl Endless {
-    const VARIANT: Variant = Variant::Five;
-
-    fn greedy_flags() -> Flags {
-        Flags::new().with("variant", Self::VARIANT).with("strategy", "greedy")
-    }
-
-    /// The deal that `verify` finds.
-    pub(super) fn find() -> Result<Option<Self>> {
-        let findings = verify(&quadra::recipe(), &Self::greedy_flags(), Some(ENDS))?;
-        match findings.counterexample().and_then(|trace| trace.flags().get("deal")) {
-            Some(text) => Ok(Self::of(&text.parse()?)),
-            None => Ok(None),
-        }
-    }
-
-    /// `None` if `greedy` ends on `deal`.
-    pub fn of(deal: &Deal) -> Option<Self> {
-        let Forecast::Endless { after, period } = forecast(deal, Self::VARIANT, &Greedy) else {
-            return None;
-        };
-        let spelled =
-            |cards: &[Card]| cards.iter().map(Card::to_string).collect::<Vec<_>>().join(" ");
-        let seats = 0..deal.size().players();
-        let with_patient = Flags::new().with("variant", Self::VARIANT).with("deal", deal);
-        Some(Self {
-            command: command("verify quadra", &Self::greedy_flags().with("only", ENDS)),
-            deal: deal.to_string(),
-            hands: seats.clone().map(|seat| spelled(deal.hand(seat))).collect(),
-            piles: seats.map(|seat| spelled(deal.pile(seat))).collect(),
-            after,
-            period,
-            patient_length: match forecast(deal, Self::VARIANT, &Patient) {
-                Forecast::Ends { length } => Some(length),
-                Forecast::Endless { .. } => None,
-            },
-            patient_command: command("verify quadra", &with_patient),
-        })
-    }
 }

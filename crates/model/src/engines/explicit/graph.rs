@@ -21,6 +21,8 @@ pub struct StateSpace {
     pub views: IndexSet<Phrase>,
     /// Why some states were not explored.
     pub stopped: Option<String>,
+    /// That was for no limit, but because a violation had been found.
+    pub is_stopped_by_violation: bool,
 }
 
 pub struct State {
@@ -97,7 +99,13 @@ fn collect(search: &Search<'_>, stop: Option<&Error>) -> Result<StateSpace> {
     while states.len() < queue.met.len() {
         states.push(describe(search, states.len(), &mut queue, &mut views)?);
     }
-    Ok(StateSpace { states, views, stopped: stop.map(|stop| stop.to_string()) })
+    let stopped = stop.map(|stop| stop.to_string());
+    Ok(StateSpace {
+        states,
+        views,
+        stopped,
+        is_stopped_by_violation: search.is_stopped_by_violation,
+    })
 }
 
 /// The state with this number. Its successors join the queue.

@@ -22,11 +22,13 @@ const camera = {
   scale: 1,
   /** All that there is to see. @type {Area} */
   scene: { x: 0, y: 0, width: 1, height: 1 },
+  onMove() {},
 
   aim() {
     const width = svg.clientWidth / this.scale;
     const height = svg.clientHeight / this.scale;
     svg.setAttribute("viewBox", `${this.x - width / 2} ${this.y - height / 2} ${width} ${height}`);
+    this.onMove();
   },
 
   fittingScale() {
@@ -57,15 +59,45 @@ const camera = {
     this.aim();
   },
 
-  /** Pans to a shape that is not wholly in sight. @param {Element} shape */
-  reveal(shape) {
-    const box = shape.getBoundingClientRect();
-    const middle = fromMiddle({ x: box.left + box.width / 2, y: box.top + box.height / 2 });
-    const isOutSideways = 2 * Math.abs(middle.x) + box.width > svg.clientWidth;
-    const isOutVertically = 2 * Math.abs(middle.y) + box.height > svg.clientHeight;
-    this.pan(isOutSideways ? -middle.x : 0, isOutVertically ? -middle.y : 0);
+  /** Whether all of an area of the picture is in the window. @param {Area} area */
+  sees({ x, y, width, height }) {
+    const fitsAcross = 2 * Math.abs(x + width / 2 - this.x) + width <= svg.clientWidth / this.scale;
+    return fitsAcross && 2 * Math.abs(y + height / 2 - this.y) + height <= svg.clientHeight / this.scale;
+  },
+
+  /**
+   * Pans to show all of `needed`, as much of `wanted` as it can, and little beyond the scene.
+   * @param {Area} needed @param {Area} wanted
+   */
+  frame(needed, wanted) {
+    /** @param {"x" | "y"} start @param {"width" | "height"} size @param {number} pixels */
+    const middle = (start, size, pixels) => {
+      const half = pixels / this.scale / 2;
+      /** The window's edges come level with the area's at these two places. @param {Area} area */
+      const levels = (area) => [area[start] + half, area[start] + area[size] - half].sort((a, b) => a - b);
+      /** @param {number} value @param {number[]} bounds */
+      const clamp = (value, [low, high]) => Math.min(Math.max(value, low), high);
+      const fitsWhole = this.scene[size] <= 2 * half;
+      const aimed = fitsWhole ? this.scene : wanted;
+      return clamp(clamp(aimed[start] + aimed[size] / 2, levels(this.scene)), levels(needed));
+    };
+    this.x = middle("x", "width", svg.clientWidth);
+    this.y = middle("y", "height", svg.clientHeight);
+    this.aim();
   },
 };
+
+/** The area of the picture that holds some shapes, with a margin. @param {Element[]} shapes @returns {Area} */
+function areaOf(shapes) {
+  const MARGIN = 10;
+  const toPicture = /** @type {DOMMatrix} */ (svg.getScreenCTM()).inverse();
+  const boxes = shapes.map((shape) => shape.getBoundingClientRect());
+  const corners = boxes.flatMap((box) => [new DOMPoint(box.left, box.top), new DOMPoint(box.right, box.bottom)]);
+  const points = corners.map((corner) => corner.matrixTransform(toPicture));
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const [x, y] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN];
+  return { x, y, width: Math.max(...xs) + MARGIN - x, height: Math.max(...ys) + MARGIN - y };
+}
 
 /** @param {Point} point In the window. @returns {Point} */
 function fromMiddle(point) {

@@ -5,10 +5,12 @@
 /**
  * @typedef {{id: number, kind: string, cut: boolean, label: string[], details: string[]}} State
  * @typedef {{from: number, to: number, text: string, role: string}} Move
- * @typedef {{nodes: State[], edges: Move[], path: number[], cycle_start: ?number}} Graph
- * @typedef {{captions: string[], kind: ?string, width: number, height: number}} StateLook
- * @typedef {{line: {colour: string, width: number, dashes: string}, remark: ?string}} MoveLook
- * @typedef {{is_whole: boolean, states: StateLook[], moves: MoveLook[]}} Looks
+ * @typedef {{actors: string[], nodes: State[], edges: Move[], path: number[], cycle_start: ?number}} Graph
+ * @typedef {{captions: string[], kind: ?string, turns: boolean, width: number, height: number}} StateLook
+ * @typedef {{mover: number, verb: string, next_first: number}} MovePick
+ * @typedef {{line: {colour: string, width: number, dashes: string}, picks: MovePick[]}} MoveLook
+ * @typedef {{is_whole: boolean, opening_step: number, colours: string[]}} Setting
+ * @typedef {Setting & {states: StateLook[], moves: MoveLook[]}} Looks
  */
 
 /** @param {string} id */

@@ -25,29 +25,43 @@ function resultOf(move) {
   return lines.map(squeezed).filter((line) => !before.has(line)).slice(0, MOST_RESULT_LINES);
 }
 
-/** @param {number} move @param {number} index */
-function moveButton(move, index) {
-  const { line, remark } = looks.moves[move];
-  const edge = graph.edges[move];
+/** The move that led to a place, with the name of who made it. @param {Place} place */
+function arrivalAt(place) {
+  const picked = pickedMove(place);
+  if (picked !== null) return `${graph.actors[picked.actor]} ${picked.verb}`;
+  return place.by === null ? "" : graph.edges[place.by].text;
+}
+
+/** The actors in the order in which a place's state shows them, if that varies. @param {Place} place */
+function orderAt({ state, first }) {
+  if (!looks.states[state].turns) return "";
+  return graph.actors.map((_, offset) => graph.actors[roundTheRing(first, offset)]).join(", ");
+}
+
+/** @param {Place} place One move away. @param {number} index */
+function moveButton(place, index) {
+  const move = /** @type {number} */ (place.by);
   const button = document.createElement("button");
-  /** @param {string} className @param {?string} text */
+  /** @param {string} className @param {string} text */
   const addPart = (className, text) => {
     if (text) button.append(Object.assign(document.createElement("span"), { className, textContent: text }));
   };
-  addPart("text", `${index + 1}. ${edge.text}`);
-  addPart("result", resultOf(edge).join("\n"));
-  addPart("quiet", remark);
+  addPart("text", `${index + 1}. ${arrivalAt(place)}`);
+  const order = orderAt(place);
+  if (order && order !== orderAt(walk.here())) addPart("quiet", `${element("order-title").textContent} ${order}`);
+  addPart("result", resultOf(graph.edges[move]).join("\n"));
   button.classList.toggle("on-run", move === walk.runMove());
-  button.style.borderLeftColor = line.colour;
-  button.onclick = () => go(walk.placeAfter(move));
+  const picked = pickedMove(place);
+  button.style.borderLeftColor = picked === null ? looks.moves[move].line.colour : looks.colours[picked.actor];
+  button.onclick = () => go(place);
   return button;
 }
 
-/** The buttons are made anew, so the keyboard's focus is handed on. @param {number[]} moves */
-function showMoves(moves) {
+/** The buttons are made anew, so the keyboard's focus is handed on. */
+function showMoves() {
   const list = element("moves");
   const hadFocus = list.contains(document.activeElement) || document.activeElement === element("who-moves");
-  const buttons = moves.map(moveButton);
+  const buttons = walk.choices().map(moveButton);
   list.replaceChildren(...buttons);
   if (hadFocus) {
     const onRun = buttons.find((button) => button.classList.contains("on-run"));
@@ -63,13 +77,14 @@ function show() {
   const { kind, cut, label, details } = graph.nodes[state];
   const moves = movesFrom[state];
   const isOver = ["end", "win", "deadlock", "violation"].includes(kind);
-  const arrival = by === null ? [] : [`→ ${graph.edges[by].text}`, looks.moves[by].remark];
-  element("arrival").textContent = arrival.filter(Boolean).join(". ");
+  element("arrival").textContent = by === null ? "" : `→ ${arrivalAt(walk.here())}`;
+  element("order").hidden = !looks.states[state].turns;
+  element("names").textContent = orderAt(walk.here());
   element("off-run").hidden = !hasRun || isOnRun;
   element("number").textContent = String(state);
   element("captions").textContent = looks.states[state].captions.join(" ");
   element("table").textContent = (details.length > 0 ? details : label).join("\n");
-  showMoves(moves);
+  showMoves();
   element("more").hidden = !cut;
   element("stuck").hidden = moves.length > 0 || !isOver;
   element("unfollowed").hidden = moves.length > 0 || isOver || cut;
@@ -79,6 +94,7 @@ function show() {
   enable("next", walk.nextPlace() !== null);
   enable("undo", walk.canUndo());
   picture.show(state, by);
+  bookmark.save();
 }
 
 /** A button for the first state of each notable kind, which may be hard to find in the picture. */
@@ -116,8 +132,7 @@ svg.addEventListener("click", (event) => {
   const shape = /** @type {Element} */ (event.target).closest("[data-state]");
   if (shape === null || wasDragged()) return;
   const state = Number(shape.getAttribute("data-state"));
-  const move = movesFrom[walk.here().state].find((move) => graph.edges[move].to === state);
-  go(move === undefined ? walk.placeOf(state, null) : walk.placeAfter(move));
+  go(walk.choices().find((place) => place.state === state) ?? walk.placeOf(state, null));
 });
 element("zoom-in").onclick = () => camera.zoom(ZOOM_STEP);
 element("zoom-out").onclick = () => camera.zoom(1 / ZOOM_STEP);
@@ -137,4 +152,10 @@ slider.oninput = () => go(placeOnRun(Number(slider.value)));
 element("run").hidden = !hasRun;
 slider.max = String(graph.path.length);
 addShortcuts();
+bookmark.restore();
 show();
+camera.onMove = () => bookmark.saveSoon();
+window.addEventListener("hashchange", () => {
+  bookmark.restore();
+  show();
+});

@@ -1,8 +1,8 @@
 // @ts-check
 // The two kinds of picture. Each has a `show` that marks a state, and the move that led to it.
 
-/** Text is not read at a smaller scale than this. */
-const READABLE_SCALE = 0.7;
+/** The pictures' text has 12 pixels. It is shown with at least 11 on a phone, and 10 elsewhere. */
+const READABLE_SCALE = (matchMedia("(max-width: 45rem), (pointer: coarse)").matches ? 11 : 10) / 12;
 /** In a graph with more moves and no run, those that do not touch the current state are faint. */
 const MOST_MOVES_IN_FULL = 60;
 
@@ -15,11 +15,21 @@ function wholePicture() {
   camera.scene = { x: 0, y: 0, width, height };
   camera.fit();
   if (camera.scale < READABLE_SCALE) {
-    // Begin at the top, where the start is.
     camera.scale = Math.min(Math.max(svg.clientWidth / width, READABLE_SCALE), 1);
-    camera.y = svg.clientHeight / camera.scale / 2;
-    camera.aim();
   }
+
+  /** Shows a state with the nearest of those that follow it. @param {number} state */
+  function frame(state) {
+    const here = areaOf([states[state]]);
+    /** @param {Area} area */
+    const extent = ({ width, height }) => Math.max(width / svg.clientWidth, height / svg.clientHeight);
+    const next = movesFrom[state].map((move) => states[graph.edges[move].to]);
+    const withAll = areaOf([states[state], ...next]);
+    const withOne = next.map((other) => areaOf([states[state], other])).sort((a, b) => extent(a) - extent(b));
+    camera.frame(here, extent(withAll) * camera.scale <= 1 ? withAll : (withOne[0] ?? here));
+  }
+
+  frame(0);
   return {
     /** @param {number} state @param {?number} by */
     show(state, by) {
@@ -29,7 +39,7 @@ function wholePicture() {
       states[state].classList.add("current");
       for (const move of movesFrom[state]) moves[move].classList.add("next");
       if (by !== null) moves[by].classList.add("last");
-      camera.reveal(states[state]);
+      if (!camera.sees(areaOf([states[state]]))) frame(state);
     },
   };
 }
@@ -41,7 +51,6 @@ function neighbourhoodPicture() {
   const ROW_GAP = 14;
   const LABEL_HEIGHT = 20;
   const ARROW_LENGTH = 8;
-  const MARGIN = 16;
   const template = /** @type {HTMLTemplateElement} */ (element("boxes"));
   const boxes = template.content.querySelectorAll(".state");
 
@@ -102,22 +111,22 @@ function neighbourhoodPicture() {
     });
   }
 
+  let shown = "";
   return {
     /** @param {number} state @param {?number} by */
     show(state, by) {
+      if (shown === `${state} ${by}`) return;
+      shown = `${state} ${by}`;
       svg.replaceChildren();
       const scene = /** @type {SVGGElement} */ (add(svg, "g", {}));
       const before = new Set(by === null ? movesInto[state] : [by, ...movesInto[state]]);
       addColumn(scene, state, [...before].slice(0, MOST_BEFORE), "from");
       addColumn(scene, state, movesFrom[state], "to");
-      addBox(scene, state, { x: 0, y: 0 }).classList.add("current");
-      const { x, y, width, height } = scene.getBBox();
-      const size = { width: width + 2 * MARGIN, height: height + 2 * MARGIN };
-      camera.scene = { x: x - MARGIN, y: y - MARGIN, ...size };
-      camera.fit();
-      if (camera.scale < READABLE_SCALE) Object.assign(camera, { x: 0, y: 0, scale: READABLE_SCALE });
-      camera.scale = Math.min(camera.scale, 1);
-      camera.aim();
+      const current = addBox(scene, state, { x: 0, y: 0 });
+      current.classList.add("current");
+      camera.scene = areaOf([scene]);
+      camera.scale = Math.min(Math.max(camera.fittingScale(), READABLE_SCALE), 1);
+      camera.frame(areaOf([current]), camera.scene);
     },
   };
 }

@@ -7,6 +7,8 @@
  * @property {?number} by The move that led to the state.
  * @property {number} step How far along the run the reader is, or was on leaving it.
  * @property {boolean} isOnRun
+ * @property {?number} pick Which of that move's picks it was, in a folded graph.
+ * @property {number} first The actor that the state shows first, where the ring turns.
  */
 
 const hasRun = graph.path.length > 0;
@@ -18,7 +20,19 @@ const placeOnRun = (step) => ({
   by: graph.path[step - 1] ?? null,
   step,
   isOnRun: true,
+  pick: null,
+  first: 0,
 });
+
+/** The actor that stands `offset` places round the ring. @param {number} first @param {number} offset */
+const roundTheRing = (first, offset) => (first + offset + graph.actors.length) % graph.actors.length;
+
+/** Who has moved to a place of a folded graph, and how. @param {Place} place */
+function pickedMove({ by, pick, first }) {
+  if (by === null || pick === null) return null;
+  const { mover, verb, next_first } = looks.moves[by].picks[pick];
+  return { actor: roundTheRing(first, mover - next_first), verb };
+}
 
 /** The run's step after `step`. A cycle goes round again. @param {number} step @returns {?number} */
 function stepAfter(step) {
@@ -28,7 +42,7 @@ function stepAfter(step) {
 
 const walk = {
   /** The last is the current one. @type {Place[]} */
-  visited: [placeOnRun(0)],
+  visited: [placeOnRun(looks.opening_step)],
 
   here() {
     return this.visited[this.visited.length - 1];
@@ -43,20 +57,30 @@ const walk = {
   /** @param {number} state @param {?number} by @returns {Place} */
   placeOf(state, by) {
     const step = runStates.indexOf(state);
-    return { state, by, step: step < 0 ? this.here().step : step, isOnRun: step >= 0 };
+    return { state, by, step: step < 0 ? this.here().step : step, isOnRun: step >= 0, pick: null, first: 0 };
   },
 
-  /** @param {number} move @returns {Place} */
-  placeAfter(move) {
+  /** A place for each actor that can make `move`. @param {number} move @returns {Place[]} */
+  placesAfter(move) {
     const step = stepAfter(this.here().step);
-    const followsRun = move === this.runMove() && step !== null;
-    return followsRun ? placeOnRun(step) : this.placeOf(graph.edges[move].to, move);
+    if (move === this.runMove() && step !== null) return [placeOnRun(step)];
+    const place = this.placeOf(graph.edges[move].to, move);
+    const { picks } = looks.moves[move];
+    if (picks.length === 0) return [place];
+    const first = looks.states[this.here().state].turns ? this.here().first : 0;
+    return picks.map(({ next_first }, pick) => ({ ...place, pick, first: roundTheRing(first, next_first) }));
   },
 
-  /** The run's next state, also from off the run. With no run, the first move's. @returns {?Place} */
+  /** Every place that is one move away. Those of a folded graph come actor by actor. */
+  choices() {
+    const places = movesFrom[this.here().state].flatMap((move) => this.placesAfter(move));
+    return places.sort((one, other) => (pickedMove(one)?.actor ?? 0) - (pickedMove(other)?.actor ?? 0));
+  },
+
+  /** The run's next state, also from off the run. With no run, the first choice. @returns {?Place} */
   nextPlace() {
-    const { state, step, isOnRun } = this.here();
-    if (!hasRun) return movesFrom[state].length > 0 ? this.placeAfter(movesFrom[state][0]) : null;
+    if (!hasRun) return this.choices()[0] ?? null;
+    const { step, isOnRun } = this.here();
     const next = stepAfter(step) ?? (isOnRun ? null : step);
     return next === null ? null : placeOnRun(next);
   },

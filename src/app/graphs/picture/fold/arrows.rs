@@ -1,6 +1,6 @@
 //! The arrows of a folded graph. Each stands for all the moves between two nodes.
 
-use crate::app::graphs::draw::graph::{Label, Move, StateGraph};
+use crate::app::graphs::draw::graph::{Label, Move, Pick, StateGraph};
 use crate::app::graphs::picture::moves::{deeds, in_general};
 use crate::app::graphs::picture::space::TransitionId;
 use crate::app::graphs::picture::{Style, Survey};
@@ -15,7 +15,8 @@ use std::collections::BTreeMap;
 
 /// More movers than this are counted, not named.
 const MOST_NAMES: usize = 4;
-const MOST_TURNS_TOLD: usize = 2;
+/// So many of a mover's moves along one arrow are tried, for one that the model has words for.
+const MOST_EXAMPLES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Ends {
@@ -23,23 +24,14 @@ struct Ends {
     to: usize,
 }
 
-/// Who makes a move, as far as the node that it leaves can tell.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mover {
-    Process(Id),
-    /// A place in a view that turns the ring of processes, counted from 0.
-    Seat(usize),
+/// The moves that one mover can make along an arrow.
+struct Examples {
+    transitions: Vec<TransitionId>,
+    next_first: usize,
 }
 
-/// One of the moves that a mover can make along an arrow.
-#[derive(Clone, Copy)]
-struct Example {
-    transition: TransitionId,
-    /// The seat that the view puts first after the move. It is 0 if the ring does not turn.
-    new_first_seat: usize,
-}
-
-type Examples = BTreeMap<Mover, Example>;
+/// By the mover. Like `next_first`, it is counted from the process that the view shows first.
+type Arrow = BTreeMap<Id, Examples>;
 
 impl Survey {
     /// Adds the arrows to a graph that has a node `node_of[state]` for each state, and cuts it.
@@ -49,19 +41,7 @@ impl Survey {
         node_of: &[usize],
         style: Style,
     ) -> Result<StateGraph> {
-        let mut arrows: IndexMap<Ends, Examples> = IndexMap::new();
-        for id in self.transitions() {
-            let ends = Ends { from: node_of[id.state], to: node_of[self.transition(id).to] };
-            if ends.from == ends.to {
-                continue;
-            }
-            let (mover, example) = self.example(id, drawn.actors.len());
-            let known = arrows.entry(ends).or_default().entry(mover).or_insert(example);
-            // A table that looks the same when it is turned need not be.
-            if example.new_first_seat < known.new_first_seat {
-                *known = example;
-            }
-        }
+        let arrows = self.arrows(node_of, drawn.actors.len());
         for (origin, ends) in arrows.keys().enumerate() {
             let step = Move { origin: Some(origin), ..Move::default() };
             drawn.graph.add_edge(NodeIndex::new(ends.from), NodeIndex::new(ends.to), step);
@@ -78,104 +58,96 @@ impl Survey {
         Ok(drawn)
     }
 
-    fn example(&self, id: TransitionId, processes: usize) -> (Mover, Example) {
-        let transition = self.transition(id);
-        let Some(first) = self.space.states[id.state].first_in_view else {
-            return (
-                Mover::Process(transition.process),
-                Example { transition: id, new_first_seat: 0 },
-            );
-        };
-        let seat_of = |process: Id| (process + processes - first) % processes;
-        let new_first_seat = self.space.states[transition.to].first_in_view.map_or(0, seat_of);
-        (Mover::Seat(seat_of(transition.process)), Example { transition: id, new_first_seat })
+    fn arrows(&self, node_of: &[usize], processes: usize) -> IndexMap<Ends, Arrow> {
+        let mut arrows: IndexMap<Ends, Arrow> = IndexMap::new();
+        for id in self.transitions() {
+            let transition = self.transition(id);
+            let ends = Ends { from: node_of[id.state], to: node_of[transition.to] };
+            if ends.from == ends.to {
+                continue;
+            }
+            let first = self.space.states[id.state].first_in_view.unwrap_or(0);
+            let from_first = |process: Id| (process + processes - first) % processes;
+            let next_first = self.space.states[transition.to].first_in_view.map_or(0, from_first);
+            let mover = arrows.entry(ends).or_default().entry(from_first(transition.process));
+            let examples = mover.or_insert(Examples { transitions: Vec::new(), next_first });
+            // A table that looks the same when it is turned need not be.
+            examples.next_first = examples.next_first.min(next_first);
+            if examples.transitions.len() < MOST_EXAMPLES {
+                examples.transitions.push(id);
+            }
+        }
+        arrows
     }
 
-    fn summary(&self, examples: &Examples, actors: &[String], language: Language) -> Result<Move> {
-        let movers_by_verb = self.movers_by_verb(examples, language)?;
+    fn summary(&self, arrow: &Arrow, actors: &[String], language: Language) -> Result<Move> {
+        let moves = self.most_telling_moves(arrow)?;
+        let has_notes = moves.iter().flatten().any(is_noted);
+        let mut picks = Vec::new();
+        let mut movers_by_verb: IndexMap<String, Vec<&String>> = IndexMap::new();
+        let mut verbs_in_label = IndexSet::new();
+        for ((&mover, examples), events) in arrow.iter().zip(&moves) {
+            let verb = self.verb(events, language);
+            if !has_notes || events.iter().any(is_noted) {
+                verbs_in_label.insert(Phrase::from(&verb));
+            }
+            movers_by_verb.entry(verb.clone()).or_default().push(&actors[mover]);
+            picks.push(Pick { mover, verb, next_first: examples.next_first });
+        }
         let sentences = movers_by_verb
             .iter()
-            .map(|(verb, movers)| format!("{} {verb}", language.say(&named(movers, actors))));
+            .map(|(verb, movers)| format!("{} {verb}", language.say(&named(movers))));
         let text = sentences.collect::<Vec<_>>().join("; ");
-        let actor = match examples.keys().collect::<Vec<_>>()[..] {
-            [&Mover::Process(process)] => Some(process),
-            _ => None,
+        let turns = |examples: &Examples| {
+            self.space.states[examples.transitions[0].state].first_in_view.is_some()
         };
-        let label = match actor {
-            Some(_) => Label::Text,
-            None => Label::Short(language.say(&any_of(movers_by_verb.keys().map(Phrase::from)))),
+        let (actor, label) = match &picks[..] {
+            [only] if !arrow.values().any(turns) => (Some(only.mover), Label::Text),
+            _ => (None, Label::Short(language.say(&any_of(verbs_in_label.into_iter())))),
         };
-        let remark = turn_of_ring(examples).map(|remark| language.say(&remark));
-        Ok(Move { actor, text, label, remark, ..Move::default() })
+        Ok(Move { actor, text, label, picks, ..Move::default() })
+    }
+
+    /// A move of each mover. Where the model has words for any of them, such moves are preferred.
+    fn most_telling_moves(&self, arrow: &Arrow) -> Result<Vec<Vec<Event>>> {
+        let mut moves = Vec::new();
+        for examples in arrow.values() {
+            moves.push(self.make(examples.transitions[0])?.0);
+        }
+        if !moves.iter().flatten().any(is_noted) {
+            return Ok(moves);
+        }
+        for (examples, events) in arrow.values().zip(&mut moves) {
+            for &transition in &examples.transitions {
+                let (mut noted, _) = self.make(transition)?;
+                noted.retain(is_noted);
+                if !noted.is_empty() {
+                    *events = noted;
+                    break;
+                }
+            }
+        }
+        Ok(moves)
     }
 
     /// Only verbs are told, since the rest may differ between the moves that were folded.
-    fn movers_by_verb(
-        &self,
-        examples: &Examples,
-        language: Language,
-    ) -> Result<IndexMap<String, Vec<Mover>>> {
-        let mut moves = Vec::new();
-        for example in examples.values() {
-            moves.push(self.make(example.transition)?.0);
-        }
-        // Where the model has words for any of the moves, bare operations are left out.
-        let is_noted = |event: &Event| !event.says.is_empty();
-        if moves.iter().flatten().any(is_noted) {
-            for events in &mut moves {
-                events.retain(is_noted);
-            }
-        }
-        let instance = self.model.instance();
-        let mut movers_by_verb: IndexMap<String, Vec<Mover>> = IndexMap::new();
-        for (&mover, events) in examples.keys().zip(&moves) {
-            let verb = |deed: &Phrase| {
-                language.say(&in_general(deed)).trim_end_matches([' ', '…', ':']).to_owned()
-            };
-            let verbs: Vec<String> = deeds(events, &instance).iter().map(verb).collect();
-            if !verbs.is_empty() {
-                movers_by_verb.entry(verbs.join(", ")).or_default().push(mover);
-            }
-        }
-        Ok(movers_by_verb)
+    fn verb(&self, events: &[Event], language: Language) -> String {
+        let verb = |deed: &Phrase| {
+            language.say(&in_general(deed)).trim_end_matches([' ', '…', ':']).to_owned()
+        };
+        deeds(events, &self.model.instance()).iter().map(verb).collect::<Vec<_>>().join(", ")
     }
 }
 
-fn named(movers: &[Mover], actors: &[String]) -> Phrase {
+fn is_noted(event: &Event) -> bool {
+    !event.says.is_empty()
+}
+
+fn named(movers: &[&String]) -> Phrase {
     if movers.len() > MOST_NAMES {
         return plural!(movers.len(), "one of {count} process", "one of {count} processes");
     }
-    let names = any_of(movers.iter().map(|&mover| match mover {
-        Mover::Process(process) => Phrase::from(&actors[process]),
-        Mover::Seat(seat) => Phrase::from(seat + 1),
-    }));
-    match movers {
-        [Mover::Seat(_), ..] => phrase!("seat {numbers}", numbers = names),
-        _ => names,
-    }
-}
-
-fn turn_of_ring(examples: &Examples) -> Option<Phrase> {
-    let mut sentences = Vec::new();
-    for (&mover, example) in examples {
-        let Mover::Seat(seat) = mover else { continue };
-        let number = example.new_first_seat + 1;
-        match example.new_first_seat {
-            0 => {}
-            _ if examples.len() == 1 => {
-                sentences.push(phrase!("The ring turns: seat {number} becomes seat 1.", number));
-            }
-            _ => sentences.push(phrase!(
-                "If it is seat {mover}, the ring turns: seat {number} becomes seat 1.",
-                mover = seat + 1,
-                number
-            )),
-        }
-    }
-    if sentences.len() > MOST_TURNS_TOLD {
-        return Some(phrase!("The ring turns as needed: the result looks the same whoever moves."));
-    }
-    (!sentences.is_empty()).then(|| Phrase::joined(sentences, " "))
+    any_of(movers.iter().map(|&name| Phrase::from(name)))
 }
 
 /// `a, b or c`.

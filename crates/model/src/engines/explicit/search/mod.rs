@@ -48,6 +48,8 @@ pub struct Search<'a> {
     pub outcomes: IndexSet<Value>,
     /// Some run was cut off by a panic.
     pub met_failure: bool,
+    /// It left off at no limit, but because it had gone far enough beyond a violation.
+    pub is_stopped_by_violation: bool,
     /// The conditions that are still open, and so are evaluated in every state.
     monitors: Vec<Monitor>,
     jobs: usize,
@@ -70,6 +72,7 @@ impl<'a> Search<'a> {
             violations: IndexMap::new(),
             outcomes: IndexSet::new(),
             met_failure: false,
+            is_stopped_by_violation: false,
             automata,
             plan,
             budget,
@@ -100,6 +103,7 @@ impl<'a> Search<'a> {
                     return Err(Interruption::Large);
                 }
                 if self.store.len() > give_up_at {
+                    self.is_stopped_by_violation = true;
                     let reason = phrase!("the search stopped after another property failed");
                     return Err(stopped(reason).into());
                 }
