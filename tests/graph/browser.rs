@@ -15,8 +15,9 @@ fn width_of_current(browser: &mut Browser) -> f64 {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_mouse_pans_zooms_and_picks() {
-    let Some(mut browser) = Browser::start() else { return };
+    let mut browser = Browser::start();
     let graph = browser.open_graph("quadra --players 2 --fold", Screen::Desktop);
     let width = width_of_current(&mut browser);
     let start = browser.middle(".current");
@@ -41,8 +42,9 @@ fn the_mouse_pans_zooms_and_picks() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_keyboard_follows_a_run_leaves_it_and_comes_back() {
-    let Some(mut browser) = Browser::start() else { return };
+    let mut browser = Browser::start();
     let graph = browser.open_graph(SPIN, Screen::Desktop);
     let path = list(&graph, "path");
     let edge = |step: usize| &graph["edges"][path[step].as_u64().unwrap() as usize];
@@ -92,23 +94,32 @@ fn the_keyboard_follows_a_run_leaves_it_and_comes_back() {
 }
 
 #[test]
-fn the_buttons_of_a_folded_ring_name_the_seat_the_result_and_the_turn() {
-    let Some(mut browser) = Browser::start() else { return };
+#[ignore = "needs Chromium"]
+fn the_buttons_of_a_folded_ring_name_the_player_the_result_and_the_order() {
+    let mut browser = Browser::start();
     browser.open_graph("quadra --fold", Screen::Desktop);
+    let moves = browser.text("#moves");
+    for name in ["Ana", "Beto", "Carla", "Daniel"] {
+        assert!(moves.contains(&format!("{name} takes")), "{moves}");
+        assert!(moves.contains(&format!("{name} claims and wins")), "{moves}");
+    }
     browser.press("2");
+    assert_eq!(browser.text("#arrival"), "→ Ana takes");
     assert!(browser.text("#table").starts_with("hands 5 4 4 4\npiles 2 2 2 1"));
     let moves = browser.text("#moves");
-    let turned = "2. seat 2 or 4 takes\nhands 5 4 4 5\npiles 2 2 1 1\n\
-                  If it is seat 2, the ring turns: seat 2 becomes seat 1.\n";
-    assert!(moves.contains(turned), "{moves}");
-    assert!(moves.ends_with("3. seat 3 takes\nhands 5 4 5 4\npiles 2 1 2 1"), "{moves}");
+    let turned = "2. Beto takes\nFrom the left: Beto, Carla, Daniel, Ana\nhands 5 4 4 5\n";
+    assert!(moves.contains(turned) && !moves.contains("seat"), "{moves}");
     browser.press("2");
-    assert!(browser.text("#arrival").contains("takes. If it is seat 2, the ring turns"));
+    assert_eq!(browser.text("#arrival"), "→ Beto takes");
+    assert_eq!(browser.text("#names"), "Beto, Carla, Daniel, Ana");
+    let moves = browser.text("#moves");
+    assert!(!moves.contains("Ana takes") && !moves.contains("Beto takes"), "{moves}");
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_phone_shows_next_with_the_waits_and_obeys_fingers() {
-    let Some(mut browser) = Browser::start() else { return };
+    let mut browser = Browser::start();
     let flags = "quadra --fault hold-both --counterexample --lang pt-BR";
     let graph = browser.open_graph(flags, Screen::Phone);
     for _ in list(&graph, "path") {
@@ -139,8 +150,9 @@ fn a_phone_shows_next_with_the_waits_and_obeys_fingers() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_large_graph_shows_the_current_state_among_its_neighbours() {
-    let Some(mut browser) = Browser::start() else { return };
+    let mut browser = Browser::start();
     let graph = browser.open_graph("quadra --players 3 --max-nodes 400", Screen::Desktop);
     assert!(browser.text("#cut").starts_with("Cut: 400 of the "));
     for _ in 0..4 {
@@ -159,8 +171,9 @@ fn a_large_graph_shows_the_current_state_among_its_neighbours() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn no_label_overlaps_another_or_leaves_its_picture() {
-    let Some(mut browser) = Browser::start() else { return };
+    let mut browser = Browser::start();
     let pictures = [
         "quadra --players 3 --fold --lang pt-BR",
         "quadra --players 3 --variant four --fold --bare",

@@ -48,9 +48,8 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `None` if there is none installed.
-    pub fn start() -> Option<Self> {
-        let program = find_program(&["chromium", "chromium-browser", "google-chrome"])?;
+    pub fn start() -> Self {
+        let program = find_program(&["chromium", "chromium-browser", "google-chrome"]);
         let desk = Desk::new();
         // Chromium reads descriptor 3 and writes to 4, which a shell can set up.
         let mut command = Command::new("sh");
@@ -70,7 +69,7 @@ impl Browser {
         browser.session = Some(browser.call("Target.attachToTarget", tab)["sessionId"].take());
         browser.call("Page.enable", json!({}));
         browser.call("Runtime.enable", json!({}));
-        Some(browser)
+        browser
     }
 
     /// Opens the page that `riffle graph FLAGS` writes, and gives its graph.

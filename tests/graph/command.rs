@@ -40,8 +40,9 @@ fn the_same_input_gives_the_same_bytes() {
 }
 
 #[test]
+#[ignore = "needs Graphviz"]
 fn graphviz_reads_the_same_graph() {
-    let Some(dot) = find_program(&["dot"]) else { return };
+    let dot = find_program(&["dot"]);
     let desk = Desk::new();
     for flags in ["quadra --players 2 --fold", "quadra --players 2 --fault spin --max-nodes 30"] {
         let graph: Value = serde_json::from_str(&desk.draw(flags, "g.json")).unwrap();

@@ -64,15 +64,9 @@ fn list<'a>(document: &'a Value, key: &str) -> &'a [Value] {
     document[key].as_array().unwrap()
 }
 
-/// The first of `names` that is on the path. Without one, says that the test is skipped.
-fn find_program(names: &[&str]) -> Option<PathBuf> {
-    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
+/// The first of `names` that is on the path.
+fn find_program(names: &[&str]) -> PathBuf {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect();
     let mut paths = names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
-    let found = paths.find(|path| path.is_file());
-    if found.is_none() {
-        // Written directly, since the test harness hides what `eprintln!` says.
-        let notice = format!("skipped: {} is not installed\n", names[0]);
-        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
-    }
-    found
+    paths.find(|path| path.is_file()).unwrap_or_else(|| panic!("{} is not installed", names[0]))
 }

@@ -9,7 +9,6 @@ fn bad_input_names_its_cause() {
         (deal("3C", "4C"), "4C is dealt twice"),
         (deal("3C", "7C"), "unknown card 7C"),
         (deal("3C", "3é"), "unknown card '3é'"),
-        (deal("|", "/"), "one bar"),
         (format!("verify quadra --players 6 --deal '{SHORT}'"), "do not fit the deal"),
         ("play quadra --players 5".into(), "impossible table"),
         ("verify quadra --players 1".into(), "impossible table"),

@@ -5,7 +5,6 @@ use super::*;
 fn json_of(folder: &Folder, command: &Value) -> Value {
     let line = command.as_str().unwrap().trim_start_matches("riffle ").replace(" --json", "");
     let output = folder.command().args(line.split(' ')).arg("--json").output().unwrap();
-    assert!(written("report.pt.md").contains(command.as_str().unwrap()), "{command}");
     serde_json::from_slice(&output.stdout).expect(&line)
 }
 

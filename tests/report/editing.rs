@@ -18,26 +18,36 @@ fn unedited_text_gives_the_same_page_however_it_was_saved() {
     }
 }
 
-#[test]
-fn an_edit_reaches_the_page_the_contents_and_the_pdf() {
+fn with_a_new_section() -> Folder {
     let folder = Folder::with_report();
     fs::write(folder.path("nossa tela.gif"), "GIF").unwrap();
     let section = "\n## Divisão do trabalho\n\nAna escreveu.\n\n![A tela](nossa%20tela.gif)\n";
     folder.edit("report.pt-BR.md", "\n## Resumo", &format!("{section}\n## Resumo"));
+    folder
+}
+
+#[test]
+fn an_edit_reaches_the_page_and_the_contents() {
+    let folder = with_a_new_section();
     let edited = folder.read("report.pt-BR.md");
-    folder.run(&format!("{RENDER}{}", if has_browser() { " --pdf" } else { "" }), 0);
+    folder.run(RENDER, 0);
 
     assert!(folder.read("report.pt-BR.md") == edited);
     let page = folder.read("report.pt-BR.html");
     assert!(page.contains("<html lang=\"pt-BR\">") && page.contains("<p>Ana escreveu.</p>"));
     assert!(page.contains("<a href=\"#divis%C3%A3o-do-trabalho\">Divisão do trabalho</a>"));
     assert!(page.contains("<img alt=\"A tela\" src=\"data:image/gif;base64,R0lG\">"));
-    if has_browser() {
-        let pdf = fs::read(folder.path("report.pt-BR.pdf")).unwrap();
-        let pdf = String::from_utf8_lossy(&pdf);
-        assert!(pdf.contains("o-do-trabalho [") && pdf.matches("/Type /Page\n").count() > 10);
-        assert!(folder.run(RENDER, 0).contains("report.pt-BR.pdf has the earlier text"));
-    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_edit_reaches_the_pdf() {
+    let folder = with_a_new_section();
+    folder.run(&format!("{RENDER} --pdf"), 0);
+    let pdf = fs::read(folder.path("report.pt-BR.pdf")).unwrap();
+    let pdf = String::from_utf8_lossy(&pdf);
+    assert!(pdf.contains("o-do-trabalho [") && pdf.matches("/Type /Page\n").count() > 10);
+    assert!(folder.run(RENDER, 0).contains("report.pt-BR.pdf has the earlier text"));
 }
 
 #[test]

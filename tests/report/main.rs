@@ -32,10 +32,6 @@ static WRITTEN: LazyLock<Vec<(PathBuf, String)>> = LazyLock::new(|| {
     paths.map(read).collect()
 });
 
-fn has_browser() -> bool {
-    Command::new("chromium").arg("--version").output().is_ok()
-}
-
 /// The files that `report --check` names.
 fn named(output: &str) -> Vec<&str> {
     let lines = output.lines().filter_map(|line| line.strip_prefix("differs: "));

@@ -27,9 +27,7 @@ fn writing_again_keeps_the_settings_and_the_files_of_others() {
 #[test]
 fn the_report_on_each_game_stands_alone() {
     let folder = Folder::empty();
-    let pdf = if has_browser() { " --pdf" } else { "" };
-    folder.run(&format!("report bingo --lang pt --sample 50{pdf}"), 0);
-    assert_eq!(folder.path("bingo/report.pt.pdf").exists(), has_browser());
+    folder.run("report bingo --lang pt --sample 50", 0);
     assert!(folder.run("report --check", 0).contains("bingo matches the code"));
     folder.run("report quadra --lang pt-BR --sample 50 --max-players 4", 0);
 
@@ -44,7 +42,7 @@ fn the_report_on_each_game_stands_alone() {
         }
     }
     assert!(folder.read("quadra/report.pt-BR.md").contains("\n## Referências\n\n1. "));
-    assert!(folder.run("report --check", 2).contains("a report on each game; name one"));
+    assert!(folder.run("report --check", 2).contains("each have a report; name one"));
 }
 
 #[test]

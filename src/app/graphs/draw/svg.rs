@@ -13,7 +13,10 @@ pub(super) const SAMPLE_WIDTH: f64 = 28.0;
 const MOST_HEADING_WIDTH: f64 = 1000.0;
 /// The middle of a line of text is this many ems above its baseline.
 const MIDDLE_ABOVE_BASELINE: f64 = 0.35;
-const MONOSPACE: &str = r#" font-family="Menlo,Consolas,DejaVu Sans Mono,monospace""#;
+/// Whatever font the reader has is scaled until its digits are as wide as [`Font::width`] expects.
+/// Otherwise a wide stand-in for Helvetica, such as DejaVu Sans, makes labels overlap.
+const SANS: &str = r#"font-family="Helvetica,Arial,Liberation Sans,sans-serif" style="font-size-adjust:ch-width .556""#;
+const MONOSPACE: &str = r#" font-family="Menlo,Consolas,DejaVu Sans Mono,monospace" style="font-size-adjust:ch-width .602""#;
 
 /// Without it, a phone shrinks a file that is opened by itself to the width of its screen. It is in
 /// a `desc`, the one place where both an SVG file and a page that embeds it may have HTML.
@@ -246,8 +249,7 @@ impl Canvas {
         let height = height.ceil();
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-             viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\" \
-             font-family=\"Helvetica,Arial,Liberation Sans,sans-serif\">\n\
+             viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\" {SANS}>\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{}</svg>\n",
             escaped(title),
             self.body,
