@@ -182,7 +182,10 @@ fn a_helper_may_have_the_name_of_any_function_that_the_marker_uses() {
     let helper = |name| (name, format!("function {name}(), error('mine'); end"));
     let helpers: Vec<_> = names.split_whitespace().map(helper).collect();
     let mut changes: Vec<_> = helpers.iter().map(|(name, source)| (*name, &**source)).collect();
-    changes.push(("coluna", FLOOR));
+    // Octave's own `fliplr` would call these helpers, with riffle or without.
+    let diagonal = fs::read_to_string(case("solutions/right/diagonal.m")).unwrap();
+    let diagonal = diagonal.replace("fliplr(K)", "K(:,dc:-1:1)");
+    changes.extend([("coluna", FLOOR), ("diagonal", &diagonal)]);
     class.hand_in("ana", &changes);
     let ana = &class.grade(1, "ana --only extracao,coluna,linha,jogo")[0];
     assert_eq!(each(ana, "verdict"), json!(["right", "wrong", "right", "wrong"]));

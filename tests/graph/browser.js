@@ -57,3 +57,9 @@ function misplacedLabels() {
   }
   return faults;
 }
+
+/** The height in the screen's pixels of the smallest letters of the pictures. */
+function smallestText() {
+  const size = (text) => text.getAttribute("font-size") * text.getScreenCTM().a * visualViewport.scale;
+  return Math.min(...[...document.querySelectorAll("svg text")].map(size));
+}

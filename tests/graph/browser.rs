@@ -191,3 +191,52 @@ fn no_label_overlaps_another_or_leaves_its_picture() {
     browser.open("all.html", Screen::Desktop);
     assert_eq!(browser.run("misplacedLabels()"), json!([]));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_page_opens_on_a_state_and_a_large_one_on_its_failure() {
+    let mut browser = Browser::start();
+    for flags in ["quadra --fold", "quadra --seed 42 --run", SPIN, "quadra --fault hold-both"] {
+        browser.desk.draw(flags, "page.html");
+        for screen in [Screen::Desktop, Screen::Phone] {
+            browser.open("page.html", screen);
+            assert_eq!(browser.run("isInSight('.current', 'main')"), true, "{flags}");
+            assert!(browser.number("smallestText()") >= 9.9, "{flags}");
+        }
+    }
+    assert!(browser.text("#captions").contains("deadlock"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_reload_keeps_the_state_the_way_there_and_the_zoom() {
+    let mut browser = Browser::start();
+    browser.open_graph("quadra --seed 42 --run", Screen::Desktop);
+    assert!(browser.text("h1").contains("seed 42"));
+    browser.press("ArrowRight ArrowRight + ArrowRight");
+    let width = width_of_current(&mut browser);
+    browser.reload();
+    assert_eq!(current(&mut browser), 3);
+    assert!((width_of_current(&mut browser) - width).abs() < 1.0);
+    assert_eq!(browser.run("isInSight('.current', 'main')"), true);
+    browser.click("#undo");
+    assert_eq!(current(&mut browser), 2);
+
+    browser.run("history.replaceState(null, '', '#state=9999&step=x')");
+    browser.reload();
+    assert_eq!(current(&mut browser), 0, "a place that the graph lacks is the start");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_phone_does_not_shrink_the_text_of_a_picture_or_a_report() {
+    let mut browser = Browser::start();
+    browser.desk.draw("quadra --fold", "fold.svg");
+    browser.desk.draw("quadra --seed 42 --timeline", "timeline.svg");
+    assert!(browser.desk.riffle("report --short --sample 50 --lang en --out .").status.success());
+    for file in ["fold.svg", "timeline.svg", "report.en.html"] {
+        browser.open(file, Screen::Phone);
+        let size = browser.number("smallestText()");
+        assert!(size >= 10.9, "{file}: {size}");
+    }
+}

@@ -87,9 +87,17 @@ impl Browser {
         self.call("Emulation.setDeviceMetricsOverride", metrics);
         self.call("Emulation.setTouchEmulationEnabled", json!({"enabled": is_phone}));
         let url = format!("file://{}", self.desk.path(file).display());
-        self.call("Page.navigate", json!({"url": url}));
-        let is_loaded = format!("location.pathname.endsWith({file:?}) && document.readyState");
-        while self.run(&is_loaded) != "complete" {
+        self.load("Page.navigate", json!({"url": url}));
+    }
+
+    pub fn reload(&mut self) {
+        self.load("Page.reload", json!({}));
+    }
+
+    fn load(&mut self, method: &str, parameters: Value) {
+        self.run("window.isOldPage = true");
+        self.call(method, parameters);
+        while self.run("!window.isOldPage && document.readyState") != "complete" {
             std::thread::yield_now();
         }
         self.run(include_str!("browser.js"));

@@ -241,3 +241,32 @@ fn a_model_with_its_own_words_shows_its_locks_and_no_raw_data() {
         assert_eq!(raw, None, "{what}");
     }
 }
+
+#[test]
+fn every_picture_of_an_endless_deal_says_so() {
+    let deal = "1O,2O,4O,6O/1C,3O,5O,5C/1E,4C,5E,6C/1P,2C,3C,4E|4P,3E/5P,6E/3P,2E/2P,6P";
+    let says_so = |flags: &str| {
+        let svg =
+            Desk::new().draw(&format!("quadra --variant five --deal {deal} {flags}"), "g.svg");
+        words(&svg).contains("This deal never ends")
+    };
+    for picture in ["--fold", "--run", "--timeline"] {
+        assert!(says_so(&format!("--strategy greedy {picture}")), "{picture}");
+    }
+    assert!(!says_so("--strategy patient --run"));
+}
+
+#[test]
+fn a_search_that_a_violation_stops_draws_that_violation() {
+    let drawn = graph("quadra --fault hold-both --max-nodes 50");
+    let last = &drawn["edges"][list(&drawn, "path").last().unwrap().as_u64().unwrap() as usize];
+    assert_eq!(drawn["nodes"][last["to"].as_u64().unwrap() as usize]["kind"], "deadlock");
+}
+
+#[test]
+fn the_move_into_a_folded_win_names_every_player() {
+    let drawn = graph("quadra --fold");
+    let win = list(&drawn, "nodes").iter().find(|node| node["kind"] == "win").unwrap();
+    let into_win = list(&drawn, "edges").iter().find(|edge| edge["to"] == win["id"]).unwrap();
+    assert_eq!(into_win["text"], "Ana, Beto, Carla or Daniel stops");
+}

@@ -68,7 +68,7 @@ fn filled(template: &str) -> String {
 
 #[test]
 fn labels_give_each_group_its_seat_in_any_order() {
-    let hands: [fn(usize) -> String; 10] = [
+    let hands: [fn(usize) -> String; 13] = [
         |seat| format!("{}:", NAMES[seat]),
         |seat| NAMES[seat].to_uppercase(),
         |seat| format!("Mão de {}:", NAMES[seat]),
@@ -79,6 +79,9 @@ fn labels_give_each_group_its_seat_in_any_order() {
         |seat| format!("Jogador {}:", seat + 1),
         |seat| format!("seat {seat} ({}):", NAMES[seat]),
         |seat| format!("{}º jogador:", seat + 1),
+        |seat| format!("Player {}:", ["I", "II", "III", "IV"][seat]),
+        |seat| format!("jogador {}:", ["a", "b", "c", "d"][seat]),
+        |seat| format!("- **Thread {seat}**:"),
     ];
     let piles: [fn(usize, &str, &str) -> String; 13] = [
         |pile, _, _| format!("pile {pile}:"),
@@ -221,4 +224,14 @@ fn the_deal_line_of_a_match_can_be_pasted_in_any_language() {
         let line = text.lines().find(|line| line.contains('|')).unwrap();
         assert_eq!(sandbox.expect(0, &format!("{play} --deal '{line}'")).out, text);
     }
+}
+
+#[test]
+fn a_list_with_bullets_is_not_taken_for_a_flag() {
+    let play = |deal: &str| {
+        let line = format!("riffle play quadra --seed 1 --matches 1 --deal '{deal}'");
+        Sandbox::new().expect(0, &line).out
+    };
+    let listed = filled("- Beto: HB - Ana: HA - Carla: HC - Daniel: HD | PA / PB / PC / PD");
+    assert_eq!(play(&listed), play(&written(" / ", " | ")));
 }

@@ -185,3 +185,38 @@ fn the_portuguese_editions_have_the_same_exhibits_and_no_english_prose() {
         }
     }
 }
+
+/// Runs the command under each table whose name is `wanted`, and gives how many there were.
+fn compare_tables(wanted: impl Fn(&str) -> bool) -> usize {
+    let folder = Folder::with_report();
+    let words = |row: &str| {
+        let row = row.replace("&nbsp;", " ").replace(['|', '`', '*', '\\'], " ");
+        // A cell's closing mark may stand before a comma.
+        row.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",")
+    };
+    let blocks: Vec<&str> = written("report.pt.md").split("\n\n").map(str::trim).collect();
+    let mut compared = 0;
+    for [table, caption] in blocks.array_windows() {
+        let Some((_, line)) = caption.split_once("`riffle report --table ") else { continue };
+        if !wanted(line.split(' ').next().unwrap()) {
+            continue;
+        }
+        let printed =
+            ended(folder.inside(&format!("report --table {}", line.trim_matches('`'))), 0);
+        let rows = table.lines().filter(|row| !row.contains("--|") && !row.contains("-:|"));
+        assert_eq!(Vec::from_iter(printed.lines().map(words)), Vec::from_iter(rows.map(words)));
+        compared += 1;
+    }
+    compared
+}
+
+#[test]
+fn the_command_under_the_table_of_checks_prints_it() {
+    assert_eq!(compare_tables(|name| name == "checks"), 1);
+}
+
+#[test]
+#[ignore = "slow: works the report out again for each table"]
+fn the_command_under_each_table_prints_that_very_table() {
+    assert_eq!(compare_tables(|_| true), 18);
+}

@@ -4,6 +4,7 @@ mod checking;
 mod content;
 mod editing;
 mod released;
+mod short;
 mod writing;
 
 use serde_json::Value;

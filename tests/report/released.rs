@@ -1,13 +1,17 @@
-//! A folder of the first release. Never make `stored/first-release.tar.xz` again: it is what that
-//! release wrote for `riffle report --lang en --sample 50`.
+//! Folders of earlier releases. Never make those in `stored/` again: each is what its release wrote
+//! for `riffle report --lang en --sample 50`, the second with `--max-players 4`.
 
 use super::*;
 
 fn released() -> Folder {
+    unpacked("first-release.tar.xz")
+}
+
+fn unpacked(archive: &str) -> Folder {
     let folder = Folder::empty();
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/report/stored");
     let mut tar = Command::new("tar");
-    tar.arg("-xf").arg(stored.join("first-release.tar.xz")).current_dir(&folder.0);
+    tar.arg("-xf").arg(stored.join(archive)).current_dir(&folder.0);
     ended(tar.output().unwrap(), 0);
     folder
 }
@@ -47,4 +51,10 @@ fn its_text_can_be_edited_and_rendered() {
     assert!(page.contains("In short</h2>"));
     assert_eq!(page.matches("<svg").count(), 14);
     assert!(!folder.read("manifest.json").contains("wording"));
+}
+
+#[test]
+fn a_folder_of_the_second_release_still_matches() {
+    let output = ended(unpacked("second-release.tar.xz").inside("report --check"), 0);
+    assert!(output.contains("matches the code") && output.contains("another release"), "{output}");
 }

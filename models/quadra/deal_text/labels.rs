@@ -42,9 +42,9 @@ pub(super) enum Term {
 const WORDS: [(&str, Term); 14] = [
     ("hand mao", Term::One(Kind::Hand)),
     ("hands maos", Term::Many(Kind::Hand)),
-    ("pile stack queue pilha monte fila", Term::One(Kind::Pile)),
-    ("piles stacks queues pilhas montes filas", Term::Many(Kind::Pile)),
-    ("player players seat jogador jogadora jogadores lugar", Term::Player),
+    ("pile stack queue buffer pilha monte fila", Term::One(Kind::Pile)),
+    ("piles stacks queues buffers pilhas montes filas", Term::Many(Kind::Pile)),
+    ("player players seat thread jogador jogadora jogadores lugar", Term::Player),
     ("deal match game distribuicao partida jogo", Term::Whole),
     ("left discard discards esquerda esquerdo descarte descartes descarta", Term::Left),
     ("right draw draws take takes direita direito compra tira bisca", Term::Right),
@@ -55,7 +55,17 @@ const WORDS: [(&str, Term); 14] = [
     ("third terceiro terceira", Term::Ordinal(2)),
     ("fourth quarto quarta", Term::Ordinal(3)),
 ];
-const NUMBERS: [&str; 5] = ["zero", "one um uma", "two dois duas", "three tres", "four quatro"];
+const NUMBERS: [&str; 9] = [
+    "zero",
+    "one um uma i",
+    "two dois duas ii",
+    "three tres iii",
+    "four quatro iv",
+    "five cinco v",
+    "six seis vi",
+    "seven sete vii",
+    "eight oito viii",
+];
 /// The words that change nothing about a group's place.
 const FILLERS: &str = "the of s on at between from has have holds is are cards initial number \
                        o a os as de do da dos das em no na ao entre tem cartas inicial iniciais \
@@ -77,6 +87,10 @@ impl Label {
             && !matches!(terms.get(1), Some(Term::Initial(_) | Term::To));
         if is_article {
             terms.remove(0);
+        }
+        // At the end it can be no article, as in "jogador a".
+        if words.last() == Some(&"a") {
+            terms.push(Term::Initial(0));
         }
         // An arrow that points at the cards is as good as a colon. One that points away is unclear.
         match terms.pop() {
@@ -164,8 +178,11 @@ fn terms_of(typed: &str) -> Vec<Term> {
     numbered(&word).unwrap_or_else(|| vec![Term::Other(word)])
 }
 
-/// `B`, or `AB` for a pile. Only the real table's players go by their initials.
+/// `B` or `b`, or `AB` for a pile. Only the real table's players go by their initials.
 fn initials(typed: &str) -> Option<Vec<Term>> {
+    if let Some(seat) = ["b", "c", "d"].iter().position(|&letter| letter == typed) {
+        return Some(vec![Term::Initial(seat + 1)]);
+    }
     let seats: Vec<usize> =
         typed.chars().map(|letter| "ABCD".find(letter)).collect::<Option<_>>()?;
     (seats.len() <= 2).then(|| seats.into_iter().map(Term::Initial).collect())

@@ -60,11 +60,13 @@ fn program_name() -> String {
     path.file_stem().map_or("riffle".into(), |name| name.to_string_lossy().into_owned())
 }
 
-/// So that `--matches -1` is refused as a value of its flag, and not as an unknown flag.
+/// So that `--matches -1` is refused as a value of its flag, and not as an unknown flag. A typed
+/// deal may start with the dash of a list.
 fn taking_negative_numbers(command: clap::Command) -> clap::Command {
     let allow = |arg: clap::Arg| {
         let takes_values = arg.get_action().takes_values();
-        arg.allow_negative_numbers(takes_values)
+        let arg = arg.allow_negative_numbers(takes_values);
+        if arg.get_id() == "deal" { arg.allow_hyphen_values(true) } else { arg }
     };
     command.mut_args(allow).mut_subcommands(taking_negative_numbers)
 }

@@ -45,6 +45,9 @@ pub(super) fn page(
             Event::Start(Tag::Paragraph) if markdown[range.clone()].starts_with(PROMPT) => {
                 event = Event::Html("<p class=\"prompt\">".into());
             }
+            Event::Code(code) if code.starts_with("riffle ") => {
+                event = Event::InlineHtml(command(code).into());
+            }
             Event::Start(Tag::Image { dest_url, .. }) if is_file(dest_url) => {
                 let inside = source.by_ref().map(|(event, _)| event);
                 let inside = inside.take_while(|event| *event != Event::End(TagEnd::Image));
@@ -69,6 +72,12 @@ pub(super) fn page(
     let values = context! { title => title.unwrap_or_default(), body, language };
     let page = Environment::new().render_named_str("page.html", &template, values);
     Ok(page.map_err(unusable)? + "\n")
+}
+
+/// A line may break only between its words: one that broke at a hyphen could not be pasted.
+fn command(line: &str) -> String {
+    let words = line.split(' ').map(|word| format!("<span>{}</span>", HtmlEscape(word)));
+    format!("<code>{}</code>", words.collect::<Vec<_>>().join(" "))
 }
 
 /// Joins each table or image and the quotation after it, which is its caption, in a `figure`.

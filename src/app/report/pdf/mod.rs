@@ -23,6 +23,7 @@ const FLAGS: [&str; 9] = [
     "--no-pdf-header-footer",
     "--generate-pdf-document-outline",
 ];
+const FILL_PAGES: &str = include_str!("fill_pages.js");
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) struct Browser(PathBuf);
@@ -34,7 +35,8 @@ impl Browser {
 
     /// Prints twice, since only the first printing tells on which page each heading falls.
     pub fn print(&self, html: &str) -> Result<Vec<u8>> {
-        let draft = self.print_once(html)?;
+        let html = html.replacen("</head>", &format!("<script>{FILL_PAGES}</script></head>"), 1);
+        let draft = self.print_once(&html)?;
         let numbering = pages::numbering(&draft);
         if numbering.is_empty() {
             return Ok(draft);
