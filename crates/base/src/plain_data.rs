@@ -26,23 +26,19 @@ impl Snapshot {
 
 /// Rust may not read padding, but the processor may.
 fn byte_at(address: *const u8) -> Option<u8> {
-    let byte: Option<u32>;
     std::cfg_select! {
         target_arch = "x86_64" => {
-            let loaded;
+            let loaded: u32;
             // SAFETY: the only caller passes an address inside a value that it borrows.
             unsafe { std::arch::asm!("movzx {:e}, byte ptr [{}]", out(reg) loaded, in(reg) address, options(nostack, readonly)) };
-            byte = Some(loaded);
+            Some(loaded as u8)
         }
         target_arch = "aarch64" => {
-            let loaded;
+            let loaded: u32;
             // SAFETY: the only caller passes an address inside a value that it borrows.
             unsafe { std::arch::asm!("ldrb {:w}, [{}]", out(reg) loaded, in(reg) address, options(nostack, readonly)) };
-            byte = Some(loaded);
+            Some(loaded as u8)
         }
-        _ => {
-            byte = None;
-        }
+        _ => None,
     }
-    byte.map(|it| it as u8)
 }

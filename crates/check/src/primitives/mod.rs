@@ -54,7 +54,7 @@ impl Topic {
     const SHIFT: u32 = 48;
 
     pub const fn of(self, subject: u64) -> Detail {
-        (self as u64) << Self::SHIFT | subject % (1 << Self::SHIFT)
+        ((self as u64) << Self::SHIFT) | (subject % (1 << Self::SHIFT))
     }
 
     /// What the `details` of this topic are about.

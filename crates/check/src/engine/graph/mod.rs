@@ -65,6 +65,10 @@ impl Graph {
         self.events.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
     #[inline]
     pub fn has_thread(&self, thread: ThreadId) -> bool {
         thread == 0 || self.threads.get(thread).is_some_and(|it| it.spawn.is_some())
