@@ -46,6 +46,8 @@ pub enum Outcome {
 pub enum Waiting {
     /// No value blocks the read.
     Never,
+    /// Only while another thread is in the middle of what the program sees as one step.
+    Briefly,
     Untimed,
     /// The wait also ends at the thread's [deadline](Op::Deadline), or when that comes within reach.
     Timed,

@@ -3,8 +3,8 @@
 //! Its word counts the waiters. Whoever takes one out then raises that thread's own flag. A wait that
 //! ends by itself is the same as one that has never joined the queue, so that is chosen first.
 
-use super::{Caller, Part, time, word, write_if};
-use crate::program::{Deviation, Object, Op, Outcome, Read, ThreadId, Variable, Wording};
+use super::{Caller, Part, Rule, time, word, write_if};
+use crate::program::{Deviation, Object, Op, Outcome, Read, ThreadId, Variable, Waiting, Wording};
 use riffle_base::phrase::phrase;
 use std::sync::atomic::Ordering::{self, AcqRel, Relaxed};
 
@@ -83,13 +83,7 @@ impl Queue {
         release: impl FnOnce() -> bool,
     ) -> Woken {
         let thread = caller.thread();
-        caller.wait(
-            word(self.object),
-            |count, _| write_if(count < BUSY, count + 1, Outcome::Block),
-            0,
-            self.order,
-            WAIT,
-        );
+        self.change(caller, |count, _| write_if(count < BUSY, count + 1, Outcome::Block), 0, WAIT);
         self.with_waiters(caller, |waiters| waiters.push(thread));
         let flag = caller.part(None, Part::Wake(thread));
         if !release() {
@@ -110,13 +104,8 @@ impl Queue {
     /// False if another has taken the thread out first.
     fn leave(self, caller: impl Caller, flag: Variable) -> bool {
         let thread = caller.thread();
-        caller.wait(
-            word(self.object),
-            |count, _| write_if(count < BUSY, count + BUSY, Outcome::Block),
-            0,
-            Relaxed,
-            Wording::SILENT,
-        );
+        let rule = |count, _| write_if(count < BUSY, count + BUSY, Outcome::Block);
+        Self { order: Relaxed, ..self }.change(caller, rule, 0, Wording::SILENT);
         let was_there =
             self.with_waiters(caller, |waiters| waiters.extract_if(.., |it| *it == thread).count());
         self.let_in(caller, was_there);
@@ -134,9 +123,7 @@ impl Queue {
             _ if count <= most => Outcome::Write(0),
             _ => Outcome::Write(count + BUSY),
         };
-        let operands = [most.into(), (self.order != Relaxed).into()];
-        let read = Read::new(rule, operands, self.order, Relaxed);
-        let count = caller.request(Op::Read(word(self.object), read), NOTIFY);
+        let count = self.change(caller, rule, most.into(), NOTIFY);
         let woken = if count == 0 {
             Vec::new()
         } else if count <= most.into() {
@@ -169,6 +156,19 @@ impl Queue {
     /// Whether a thread waits. Only for a caller that all waits happen before.
     pub fn has_waiters(self, caller: impl Caller) -> bool {
         self.with_waiters(caller, |waiters| !waiters.is_empty())
+    }
+
+    /// Gives the count that it finds. The rule's second operand says whether the queue orders.
+    fn change(
+        self,
+        caller: impl Caller,
+        rule: Rule,
+        operand: u64,
+        wording: &'static Wording,
+    ) -> u64 {
+        let read = Read::new(rule, [operand, (self.order != Relaxed).into()], self.order, Relaxed);
+        let read = Read { waiting: Waiting::Briefly, ..read };
+        caller.request(Op::Read(word(self.object), read), wording)
     }
 
     /// Ends `BUSY`, with so many waiters `gone`.

@@ -4,6 +4,7 @@
 mod clocks;
 mod event;
 mod order;
+mod outline;
 mod preemptions;
 mod revisit;
 mod search;

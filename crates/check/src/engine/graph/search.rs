@@ -5,6 +5,7 @@
 //! instead is a *branch*: read another write, take another place in the modification order, choose
 //! another value, or revisit an earlier read. Branches are taken depth first.
 
+use super::outline::Outline;
 use super::revisit::Revisited;
 use super::{Event, Graph, Kind, Position, SeqCstCheck, Stamp};
 use crate::program::{Outcome, ThreadId};
@@ -69,6 +70,7 @@ pub struct Search {
     spare: Vec<Task>,
     reorderings: u32,
     seq_cst: SeqCstCheck,
+    outline: Outline,
     new_stamps: Vec<Option<Stamp>>,
 }
 
@@ -198,6 +200,10 @@ impl Search {
         self.reorderings = reorderings;
         graph.truncate(stamp + 1);
         graph.unplace(stamp);
+        self.outline.truncate(match change {
+            Change::Place { reader: Some(reader), .. } => reader,
+            _ => stamp,
+        });
         let location = graph.events[stamp].location;
         let is_consistent = match change {
             Change::Source(position) => {
@@ -234,8 +240,9 @@ impl Search {
 
     #[inline]
     fn is_within_bound(&mut self, graph: &Graph, revisited: Option<Stamp>) -> bool {
-        let fits =
-            self.bounds.preemptions.is_none_or(|most| graph.may_fit_preemptions(most, revisited));
+        let Some(most) = self.bounds.preemptions else { return true };
+        self.outline.extend(graph);
+        let fits = graph.may_fit_preemptions(&self.outline, most, revisited);
         self.has_cut_preemptions |= !fits;
         fits
     }
@@ -251,6 +258,7 @@ impl Search {
     }
 
     fn swap(&mut self, graph: &mut Graph, task: &mut Task) {
+        self.outline.truncate(0);
         std::mem::swap(graph, &mut task.graph);
         std::mem::swap(&mut self.branches, &mut task.branches);
     }

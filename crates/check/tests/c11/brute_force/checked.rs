@@ -18,6 +18,7 @@ struct Shared {
     atomics: [AtomicU8; 2],
     order: Ordering,
     mutex: Mutex<()>,
+    inner: Mutex<()>,
     condvar: Condvar,
     lock: RwLock<()>,
     barrier: Barrier,
@@ -67,6 +68,7 @@ fn run(program: &Program) -> Outcome {
         atomics: [0; 2].map(AtomicU8::new),
         order: if program.is_weak { Ordering::Relaxed } else { Ordering::SeqCst },
         mutex: Mutex::new(()),
+        inner: Mutex::new(()),
         condvar: Condvar::new(),
         lock: RwLock::new(()),
         barrier: Barrier::new(2),
@@ -104,7 +106,7 @@ fn interpret(shared: &Shared, me: usize, code: &[Op], mut own: Own) -> Vec<u8> {
     NUMBER.set(me as u8);
     let (Shared { atomics, mutex, condvar, lock, barrier, .. }, order) = (shared, shared.order);
     let (mut seen, mut guard, mut readers, mut writer) = (Vec::new(), None, Vec::new(), None);
-    let mut code = code.iter();
+    let (mut inner, mut code) = (None, code.iter());
     while let Some(&op) = code.next() {
         match op {
             Op::Load(at) => seen.push(atomics[at].load(order)),
@@ -122,6 +124,9 @@ fn interpret(shared: &Shared, me: usize, code: &[Op], mut own: Own) -> Vec<u8> {
             }
             Op::Lock => guard = mutex.lock().ok(),
             Op::Unlock => drop(guard.take()),
+            Op::LockInner => inner = shared.inner.lock().ok(),
+            Op::UnlockInner => drop(inner.take()),
+            Op::Yield => thread::yield_now(),
             Op::Wait { is_timed } => {
                 let limit = if is_timed { MOMENT } else { Duration::MAX };
                 let (relocked, ending) =

@@ -23,6 +23,11 @@ enum Op {
     Retry(usize, u8),
     Lock,
     Unlock,
+    /// Of a second mutex.
+    LockInner,
+    UnlockInner,
+    /// Lets others run, with no preemption.
+    Yield,
     /// With the mutex held. It sees whether it has timed out.
     Wait {
         is_timed: bool,
@@ -209,11 +214,38 @@ fn a_bound_on_preemptions_covers_every_schedule_within_it() {
         (_, 0) => vec![Op::TimedReceive],
         _ => vec![Op::Send(thread as u8)],
     };
-    let mut cut = 0;
-    for seed in seeds(80) {
-        let program =
-            Program { is_weak: seed % 2 == 0, capacity: None, ..generate(seed, 2, block) };
-        let mut counts = Vec::new();
+    compare_within_preemptions(seeds(80).map(|seed| Program {
+        is_weak: seed % 2 == 0,
+        capacity: None,
+        ..generate(seed, 2, block)
+    }));
+}
+
+/// Each `Add` shows the order in which the threads have had a mutex.
+#[test]
+fn a_bound_on_preemptions_lets_threads_wait_for_a_mutex() {
+    use Op::{Add, Lock, LockInner, Unlock, UnlockInner, Yield};
+    let block = |random: &mut Random, _| match random.below(9) {
+        0..2 => vec![access(random)],
+        2..4 => vec![Lock, Add(0), Unlock],
+        4 => vec![LockInner, Add(1), UnlockInner],
+        5 => vec![Add(1), Lock, Add(1), Add(1), Unlock],
+        6 => vec![Lock, Add(0), LockInner, Add(1), UnlockInner, Unlock],
+        7 => vec![Lock, access(random), Yield, Add(0), Unlock],
+        _ => vec![Add(0), LockInner, access(random), UnlockInner, Add(0)],
+    };
+    compare_within_preemptions(seeds(24).map(|seed| {
+        let mut program = generate(seed, if seed % 4 == 1 { 1 } else { 2 }, block);
+        if seed % 4 == 1 {
+            program.threads.push(block(&mut Random::new(!seed), 3));
+        }
+        program
+    }));
+}
+
+fn compare_within_preemptions(programs: impl Iterator<Item = Program>) {
+    let (mut needed, mut made) = (0, 0);
+    for program in programs {
         for most in 0..3 {
             let expected = simulate(&program, Some(most)).outcomes;
             let (seen, _) = checked::outcomes(search().preemptions(most.into()), &program);
@@ -222,9 +254,8 @@ fn a_bound_on_preemptions_covers_every_schedule_within_it() {
                 [] as [&Outcome; 0],
                 "{most}: {program:?}"
             );
-            counts.push(seen.len());
+            (needed, made) = (needed + expected.len(), made + seen.len());
         }
-        cut += u32::from(counts[0] < counts[2]);
     }
-    assert!(cut > 0, "the bound never leaves anything out");
+    assert!(made < 3 * needed, "{made} outcomes are seen, where {needed} are within the bounds");
 }

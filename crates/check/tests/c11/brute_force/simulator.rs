@@ -32,6 +32,8 @@ struct State {
     values: [Vec<u8>; 2],
     is_locked: bool,
     view_of_the_mutex: View,
+    /// It has no view, so it is not for weak programs.
+    is_inner_locked: bool,
     waiters: BTreeSet<usize>,
     readers: usize,
     has_writer: bool,
@@ -88,7 +90,9 @@ pub fn simulate(program: &Program, most_preemptions: Option<u8>) -> Behaviour {
         let is_waiting =
             matches!(program.threads[state.last_thread].get(last.next), Some(Op::Wait { .. }))
                 && last.phase == WAITING;
+        let is_yielding = program.threads[state.last_thread].get(last.next) == Some(&Op::Yield);
         let could_go_on = last.next + usize::from(last.phase) > 0
+            && !is_yielding
             && !is_waiting
             && !moves[state.last_thread].is_empty();
         for (me, moves) in moves.into_iter().enumerate() {
@@ -176,6 +180,11 @@ impl State {
             (Op::Retry(..), tries) => self.phase(me, tries + 1, |_| ()),
             (Op::Lock, _) if !self.is_locked => self.done(me, None, |it| it.take_mutex(me)),
             (Op::Unlock, _) => self.done(me, None, |it| it.free_mutex(me)),
+            (Op::LockInner, _) if !self.is_inner_locked => {
+                self.done(me, None, |it| it.is_inner_locked = true)
+            }
+            (Op::UnlockInner, _) => self.done(me, None, |it| it.is_inner_locked = false),
+            (Op::Yield, _) => self.done(me, None, |_| ()),
             (Op::Wait { .. }, 0) => self.phase(me, WAITING, |it| {
                 it.free_mutex(me);
                 it.waiters.insert(me);
