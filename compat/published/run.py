@@ -21,7 +21,8 @@ WORK = ROOT / "target" / "published"
 FACADE = json.dumps(str(ROOT / "compat" / "loom"))
 LOOM = f'loom = {{ package = "riffle-loom", path = {FACADE}, features = ["futures"] }}'
 REAL_LOOM = 'loom = { version = "0.7", features = ["futures"] }'
-RIFFLE = f"riffle = {{ path = {json.dumps(str(ROOT))}, default-features = false }}"
+CHECK = json.dumps(str(ROOT / "crates" / "check"))
+RIFFLE = f'riffle = {{ package = "riffle-check", path = {CHECK} }}'
 QUARANTINE = "#[global_allocator] static ALLOCATOR: loom::Quarantine = loom::Quarantine;"
 PROFILE = """
 [profile.dev]
@@ -34,6 +35,7 @@ opt-level = 0
 VERSIONS = {
     "bytes": "1.12.2",
     "concurrent-queue": "2.5.0",
+    "crossbeam-epoch": "0.9.21",
     "crossbeam-utils": "0.8.23",
     "diatomic-waker": "0.2.3",
     "event-listener": "5.4.2",
@@ -45,6 +47,7 @@ VERSIONS = {
     "parking": "2.2.1",
     "st3": "0.4.1",
     "threadpool": "1.8.1",
+    "tokio": "1.55.1",
 }
 
 
@@ -134,6 +137,18 @@ TRIALS = [
         [LOOM, 'crossbeam-utils = { version = "0.8", default-features = false }', 'fastrand = "2"'],
         tests=["loom"],
         cfgs=["loom", 'feature="std"', 'feature="loom"'],
+        environment={"LOOM_MAX_PREEMPTIONS": "2"},
+    ),
+    Trial(
+        "crossbeam-epoch",
+        "crossbeam-epoch",
+        [LOOM, 'crossbeam-utils = "0.8"'],
+        tests=["loom"],
+        cfgs=["crossbeam_loom", 'feature="std"', 'feature="alloc"'],
+        edits=[
+            Edit("src/lib.rs", r"^extern crate loom_crate as loom;", "extern crate loom;"),
+            Edit("tests/loom.rs", r"^use loom_crate as loom;", ""),
+        ],
         environment={"LOOM_MAX_PREEMPTIONS": "2"},
     ),
     Trial("bytes", "bytes", [LOOM], unit_tests="fuzz::", cfgs=["loom", 'feature="std"']),
@@ -268,7 +283,8 @@ def run(trial: Trial) -> bool:
 
 def on_real_loom(trial: Trial) -> Trial:
     dependencies = [REAL_LOOM if line == LOOM else line for line in trial.dependencies]
-    return replace(trial, dependencies=dependencies, edits=[], failures=frozenset())
+    edits = [edit for edit in trial.edits if QUARANTINE not in edit.replacement]
+    return replace(trial, dependencies=dependencies, edits=edits, failures=frozenset())
 
 
 def main(arguments: list[str]) -> int:

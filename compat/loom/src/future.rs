@@ -1,9 +1,37 @@
 //! Running and waking futures.
 
-use crate::sync::Mutex;
-use std::task::Waker;
+use crate::alloc::Track;
+use crate::sync::{Mutex, Notify};
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
 
-pub use riffle_check::std::future::block_on;
+/// It is tracked, since loom reports a waker that is never dropped.
+struct Notifier(Track<Notify>);
+
+impl Wake for Notifier {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        self.0.get_ref().notify();
+    }
+}
+
+/// Polls `future` on this thread until it is ready. A lost wake-up is a deadlock.
+#[track_caller]
+pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
+    let mut future = pin!(future.into_future());
+    let notifier = Arc::new(Notifier(Track::new(Notify::new())));
+    let waker = Waker::from(notifier.clone());
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => notifier.0.get_ref().wait(),
+        }
+    }
+}
 
 /// A place for the waker of one task.
 #[derive(Debug, Default)]

@@ -4,6 +4,7 @@ use riffle_check::Checker;
 use std::env;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 const DEFAULT_MAX_BRANCHES: usize = 1_000;
@@ -12,6 +13,13 @@ const DEFAULT_CHECKPOINT_INTERVAL: usize = 20_000;
 const OPERATIONS_IN_A_BRANCH: usize = 20;
 /// riffle's own limit.
 const LEAST_OPERATIONS: usize = 2_000_000;
+
+const SPURIOUS_VARIABLE: &str = "RIFFLE_SPURIOUS";
+
+pub(crate) fn allows_spurious_wake_ups() -> bool {
+    static ALLOWS: LazyLock<bool> = LazyLock::new(|| variable(SPURIOUS_VARIABLE) != Some(0_u32));
+    *ALLOWS
+}
 
 /// The settings of a check. Each starts from the `LOOM_*` variable that loom reads for it.
 #[derive(Debug)]
@@ -72,13 +80,10 @@ impl Builder {
     #[track_caller]
     pub fn check<F: Fn() + Sync + Send + 'static>(&self, code: F) {
         // loom runs one execution at a time, and tests that keep counts in statics rely on it.
-        let mut checker = Checker::new()
-            .for_looms_tests()
-            .jobs(variable("RIFFLE_JOBS").unwrap_or(1))
-            .max_operations(
-                self.max_branches.saturating_mul(OPERATIONS_IN_A_BRANCH).max(LEAST_OPERATIONS),
-            );
-        if let Some(most) = variable("RIFFLE_SPURIOUS") {
+        let mut checker = Checker::new().jobs(variable("RIFFLE_JOBS").unwrap_or(1)).max_operations(
+            self.max_branches.saturating_mul(OPERATIONS_IN_A_BRANCH).max(LEAST_OPERATIONS),
+        );
+        if let Some(most) = variable(SPURIOUS_VARIABLE) {
             checker = checker.spurious_wake_ups(most).weak_failures(most).timeouts(most);
         }
         if let Some(most) = self.max_permutations {
@@ -93,7 +98,7 @@ impl Builder {
         if let Some(file) = &self.checkpoint_file {
             checker = checker.save_to(file);
         }
-        checker.check(move || {
+        checker.for_looms_tests().check(move || {
             code();
             riffle_check::std::compat::drop_statics();
         });

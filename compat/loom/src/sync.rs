@@ -19,7 +19,7 @@ impl Notify {
     /// One with no signal.
     #[track_caller]
     pub fn new() -> Self {
-        Self(Signal::unraised())
+        Self(Signal::unraised(crate::model::allows_spurious_wake_ups()))
     }
 
     /// Gives the signal.

@@ -109,11 +109,14 @@ impl Checker {
         self
     }
 
-    /// For `riffle-loom`. It may change in any release.
+    /// For `riffle-loom`, after its bounds. It may change in any release.
     #[doc(hidden)]
     pub fn for_looms_tests(mut self) -> Self {
         self.is_for_loom = true;
         self.settings.finishes_every_run = true;
+        self.settings.trusts_hints = true;
+        // A test that needs a bound is large, and loom has none of these.
+        self.settings.defers_deviations = self.settings.preemptions.is_some();
         self.settings.has_limits_as_bounds = true;
         self
     }

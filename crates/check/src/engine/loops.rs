@@ -227,7 +227,8 @@ impl Execution<'_> {
     pub fn wait_out(&mut self, found: &mut LongLoop) -> Step {
         let is_tried =
             self.lessons.loops.iter().any(|it| it.head == found.head && it.length.is_none());
-        if is_tried || self.makes_new_objects(found.thread) {
+        let is_waiting = found.has_hints && self.settings.trusts_hints;
+        if is_tried || is_waiting || self.makes_new_objects(found.thread) {
             return Ok(());
         }
         let (thread, start) = (found.thread, self.operations);

@@ -113,11 +113,12 @@ impl Plan<'_> {
 
     fn least_bounds(&self) -> Bounds {
         let Settings { preemptions, reorderings, rounds, deviations, .. } = self.outcome.settings;
+        let unasked = u32::from(!self.outcome.settings.defers_deviations);
         Bounds {
             preemptions,
             reorderings,
             rounds: rounds.unwrap_or(1),
-            deviations: deviations.map(|it| it.unwrap_or(1)),
+            deviations: deviations.map(|it| it.unwrap_or(unasked)),
         }
     }
 
@@ -245,6 +246,7 @@ impl Plan<'_> {
     fn widen(&mut self, until: Option<Instant>) -> Result<(), Over> {
         const TIME_OUTS: usize = budget_of(Deviation::TimeOut);
         let mut left = OPERATIONS_FOR_WIDER_BOUNDS;
+        self.add_deferred_deviations(until)?;
         while let Some((bounds, coverage)) = self.outcome.searched {
             let mut wider = bounds;
             if coverage.cuts.rounds && bounds.rounds < WIDEST_BOUND {
@@ -269,6 +271,22 @@ impl Plan<'_> {
                 break;
             }
             left = left.saturating_sub(self.outcome.total.operations - before);
+        }
+        Ok(())
+    }
+
+    fn add_deferred_deviations(&mut self, until: Option<Instant>) -> Result<(), Over> {
+        let Some((bounds, coverage)) = self.outcome.searched else { return Ok(()) };
+        let deviations = self.outcome.settings.deviations.map(|it| it.unwrap_or(1));
+        let helps = (0..deviations.len())
+            .any(|it| coverage.cuts.deviations[it] && deviations[it] > bounds.deviations[it]);
+        // They make a search several times as large.
+        if helps && 4 * coverage.operations < OPERATIONS_FOR_WIDER_BOUNDS {
+            let operations = Some(OPERATIONS_FOR_WIDER_BOUNDS);
+            self.search(
+                Bounds { deviations, ..bounds },
+                Allowance { until, operations, runs: None },
+            )?;
         }
         Ok(())
     }

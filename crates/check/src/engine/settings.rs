@@ -30,8 +30,13 @@ pub struct Settings {
     pub rounds: Option<u32>,
     /// Only a program that knows which of its loops spin can do without.
     pub bounds_long_loops: bool,
+    /// A loop that hints is waiting for another thread, as loom's API has it. So it is not left to
+    /// run alone in case it gives up, which would also use up a time-out on std's clock.
+    pub trusts_hints: bool,
     /// `None` leaves a budget to the plan. One that is given holds for random runs too.
     pub deviations: PerBudget<Option<u32>>,
+    /// Those left to the plan start at 0 and not at 1, and a search has them only if it stays small.
+    pub defers_deviations: bool,
     /// The longest that a thread which could run is held up while timers fire. `None` is for ever.
     pub max_delay: Option<Duration>,
     pub allows_thread_panics: bool,
@@ -72,7 +77,9 @@ impl Default for Settings {
             reorderings: None,
             rounds: None,
             bounds_long_loops: true,
+            trusts_hints: false,
             deviations: [None; 3],
+            defers_deviations: false,
             max_delay: None,
             allows_thread_panics: false,
             ends_with_main: false,

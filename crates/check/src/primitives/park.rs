@@ -30,6 +30,10 @@ pub fn park(caller: impl Caller, token: Variable, deadline: Option<u64>) {
     if caller.deviates(Deviation::SpuriousWake, Wording::SILENT) {
         return caller.hint();
     }
+    take_token(caller, token, deadline);
+}
+
+pub fn take_token(caller: impl Caller, token: Variable, deadline: Option<u64>) {
     let take = |token, _| write_if(token == 1, 0, Outcome::Block);
     match deadline {
         None => _ = caller.wait(token, take, 0, Acquire, PARK),

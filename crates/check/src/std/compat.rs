@@ -3,14 +3,16 @@
 use super::sync::{OnceLock, without_leak_checks};
 use super::thread::{Builder, JoinHandle};
 use super::word::Word;
-use crate::native::{Identity, Kind, Op, calls};
+use crate::native::{Identity, Kind, Op, Wording, calls};
 use crate::primitives::{Caller, Topic, park};
 use crate::program::Detail;
+use riffle_base::phrase::phrase;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Starts a thread whose code need not be `Send`, since a check has only one real thread.
 #[track_caller]
@@ -61,23 +63,39 @@ pub fn drop_statics() {
 
 /// A signal for one waiting thread. It orders each notifier before the waiter, and nothing else.
 #[derive(Debug)]
-pub struct Signal(Word);
+pub struct Signal {
+    word: Word,
+    /// As in loom, each does so at most once. Only the waiter uses it.
+    may_wake_spuriously: AtomicBool,
+}
+
+const SPURIOUS: &Wording =
+    &Wording { name: "wake", tell: |seen| (seen.found == 1).then(|| phrase!("wakes spuriously")) };
 
 impl Signal {
     #[track_caller]
-    pub fn unraised() -> Self {
-        Self(Word::new(Kind::Named(&"Notify")))
+    pub fn unraised(may_wake_spuriously: bool) -> Self {
+        Self {
+            word: Word::new(Kind::Named(&"Notify")),
+            may_wake_spuriously: may_wake_spuriously.into(),
+        }
     }
 
     #[track_caller]
     pub fn raise(&self) {
-        park::leave_token(calls::here(), self.0.variable());
+        park::leave_token(calls::here(), self.word.variable());
     }
 
     /// It may also return spuriously.
     #[track_caller]
     pub fn wait(&self) {
-        park::park(calls::here(), self.0.variable(), None);
+        let call = calls::here();
+        if self.may_wake_spuriously.load(Relaxed) && call.request(Op::Choose(2), SPURIOUS) == 1 {
+            self.may_wake_spuriously.store(false, Relaxed);
+            call.hint();
+        } else {
+            park::take_token(call, self.word.variable(), None);
+        }
     }
 }
 
