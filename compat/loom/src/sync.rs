@@ -13,25 +13,35 @@ pub mod atomic {
 
 /// Lets one thread wait for a signal, which is kept if it comes first.
 #[derive(Debug)]
-pub struct Notify(Signal);
+pub struct Notify {
+    signal: Signal,
+    /// Not loom's, so that it adds nothing to the search.
+    has_waiter: std::sync::atomic::AtomicBool,
+}
 
 impl Notify {
     /// One with no signal.
     #[track_caller]
     pub fn new() -> Self {
-        Self(Signal::unraised(crate::model::allows_spurious_wake_ups()))
+        Self {
+            signal: Signal::unraised(crate::model::allows_spurious_wake_ups()),
+            has_waiter: false.into(),
+        }
     }
 
     /// Gives the signal.
     #[track_caller]
     pub fn notify(&self) {
-        self.0.raise();
+        self.signal.raise();
     }
 
     /// Takes the signal, or wakes spuriously.
     #[track_caller]
     pub fn wait(&self) {
-        self.0.wait();
+        let had_waiter = self.has_waiter.swap(true, atomic::Ordering::Relaxed);
+        assert!(!had_waiter, "only a single thread may wait on `Notify`");
+        self.signal.wait();
+        self.has_waiter.store(false, atomic::Ordering::Relaxed);
     }
 }
 

@@ -95,3 +95,35 @@ fn a_hinted_loop_that_gives_up_is_no_livelock() {
         assert!(!(0..500).any(is_raised));
     });
 }
+
+#[test]
+#[should_panic(expected = "only a single thread may wait")]
+fn a_notify_has_one_waiter() {
+    loom::model(|| {
+        let notify = loom::sync::Arc::new(loom::sync::Notify::new());
+        let theirs = notify.clone();
+        loom::thread::spawn(move || theirs.wait());
+        notify.wait();
+    });
+}
+
+#[test]
+#[cfg(feature = "futures")]
+#[should_panic(expected = "leaked")]
+fn a_waker_that_is_never_dropped_is_a_leak() {
+    loom::model(|| {
+        loom::future::block_on(std::future::poll_fn(|context| {
+            std::mem::forget(context.waker().clone());
+            std::task::Poll::Ready(())
+        }));
+    });
+}
+
+#[test]
+#[should_panic(expected = "fail spuriously")]
+fn a_weak_compare_exchange_fails_under_a_bound_too() {
+    use loom::sync::atomic::{AtomicU8, Ordering::Relaxed};
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = Some(1);
+    builder.check(|| _ = AtomicU8::new(0).compare_exchange_weak(0, 1, Relaxed, Relaxed).unwrap());
+}

@@ -233,7 +233,9 @@ impl Checker {
         if let Some(trace) = self.trace_to_replay(subject)? {
             return engine::replay(&crew, subject, &self.settings, &trace);
         }
-        let findings = engine::check(&crew, subject, &self.settings)?;
+        // loom's tests count their runs in std's types.
+        let settings = Settings { may_share_unseen: !self.is_for_loom, ..self.settings.clone() };
+        let findings = engine::check(&crew, subject, &settings)?;
         if let (Some(path), Some(trace)) = (&self.save_to, findings.counterexample()) {
             trace.save(path)?;
         }

@@ -115,6 +115,8 @@ pub type Detail = u64;
 pub const ENDS_OF_THREADS: Detail = 0;
 /// Operations that commute are events all the same.
 pub const EVERY_ORDER: Detail = 1;
+/// A thread's code starts after its first event, and not as it is spawned.
+pub const LATE_STARTS: Detail = 2;
 
 /// Where in the code an operation is made. The rounds of a loop have the same places.
 #[derive(Clone, Copy, Debug)]

@@ -7,8 +7,11 @@
 //! thread may still point into it. Whoever owns the coroutine must leak what it borrows, too.
 
 mod overflow;
+mod sentry;
 mod signals;
 pub mod unwinding;
+
+pub use sentry::Sentry;
 
 use crate::Result;
 use crate::limits::stopped;

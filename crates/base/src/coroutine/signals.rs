@@ -7,7 +7,7 @@
 //! **A stack overflow** is survived as [`overflow`](super::overflow) says. Where that cannot be
 //! done it is named, since std names only those of its own stacks.
 //!
-//! Every other signal goes to the handler that was there before.
+//! The [`Sentry`](super::Sentry) also has a coroutine left by `SIGABRT`. Every other signal goes to the handler that was there before.
 
 #[cfg(unix)]
 pub(super) use unix::install;
@@ -62,6 +62,10 @@ mod unix {
     }
 
     extern "C" fn on_abort(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+        if coroutine::sentry::has_sent_this_signal() {
+            coroutine::leave(Stop::Stranded);
+            return;
+        }
         let stage = coroutine::with_stack(|stack| stack.stage.get());
         if stage == Some(Stage::Struck) {
             let trap = |stack: &Extent| {

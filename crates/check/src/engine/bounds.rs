@@ -54,6 +54,8 @@ pub struct Coverage {
     pub has_drawn: bool,
     /// Nothing that the check sees has ordered the drop of some primitive after its uses.
     pub has_unordered_drops: bool,
+    /// Two threads have used one variable.
+    pub has_sharing: bool,
     /// Several workers have made the runs.
     pub is_shared: bool,
     pub cuts: Cuts,
@@ -66,6 +68,7 @@ impl Coverage {
         self.operations += other.operations;
         self.threads = self.threads.max(other.threads);
         self.has_drawn |= other.has_drawn;
+        self.has_sharing |= other.has_sharing;
         self.has_unordered_drops |= other.has_unordered_drops;
         let (ours, theirs) = (&mut self.cuts, &other.cuts);
         ours.preemptions |= theirs.preemptions;

@@ -9,6 +9,9 @@ use super::halt::{Halt, Lesson, Step};
 use super::loops::{LONG_IF_DISTURBED, LongLoop};
 use crate::program::{ThreadId, Waiting};
 
+/// Each of these runs goes through the whole loop.
+const OPERATIONS_AFTER_A_LOOP: u64 = 1_000_000;
+
 /// How a run has ended that has not failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -21,12 +24,19 @@ pub struct Explorer<'a> {
     pub execution: Execution<'a>,
     search: Search,
     rounds: u32,
+    /// Any further loop is then left to run.
+    is_after_a_loop: bool,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(execution: Execution<'a>, bounds: Bounds) -> Self {
         let Bounds { preemptions, reorderings, rounds, .. } = bounds;
-        Self { execution, search: Search::new(SearchBounds { preemptions, reorderings }), rounds }
+        Self {
+            execution,
+            search: Search::new(SearchBounds { preemptions, reorderings }),
+            rounds,
+            is_after_a_loop: false,
+        }
     }
 
     /// Moves on to the next graph to run. False if none is left.
@@ -58,6 +68,11 @@ impl<'a> Explorer<'a> {
                 self.look_for_long_loop(thread, true)?;
             }
         }
+        self.add_events()
+    }
+
+    #[inline]
+    fn add_events(&mut self) -> Step<Ending> {
         let limit = self.execution.settings.max_operations();
         loop {
             while let Some(thread) = self.next_thread() {
@@ -66,10 +81,14 @@ impl<'a> Explorer<'a> {
                 }
                 let execution = &mut self.execution;
                 let stamp = execution.graph.len();
-                let (event, options) = (execution.next_event(thread), execution.options(thread));
+                let (event, options) =
+                    (execution.next_event(thread), execution.searched_options(thread));
                 self.search.add(&mut execution.graph, event, options);
                 execution.perform_from(stamp)?;
                 if execution.is_due_for_a_look(thread) {
+                    if self.is_after_a_loop {
+                        return self.finish_run().map(|()| Ending::Redundant);
+                    }
                     self.look_for_long_loop(thread, false)?;
                 }
             }
@@ -161,7 +180,7 @@ impl<'a> Explorer<'a> {
 
     #[cold]
     fn look_for_long_loop(&mut self, thread: ThreadId, is_disturbed: bool) -> Step {
-        let is_wanted = self.execution.settings.bounds_long_loops;
+        let is_wanted = self.execution.settings.bounds_long_loops && !self.is_after_a_loop;
         match is_wanted.then(|| self.execution.new_long_loop(thread, is_disturbed)).flatten() {
             Some(found) => self.learn(found),
             None => Ok(()),
@@ -170,19 +189,43 @@ impl<'a> Explorer<'a> {
 
     fn learn(&mut self, mut found: LongLoop) -> Step {
         self.execution.retry_waiters()?;
-        self.execution.wait_out(&mut found)?;
+        let exit = self.execution.wait_out(&mut found)?;
         if found.length.is_some() {
             self.finish_run()?
         } else {
             self.leave_run()?
         }
+        if let Some(exit) = exit {
+            self.search_after_a_loop(exit)?;
+        }
         Err(Box::new(Halt::Learned(Lesson::Loop(found))))
+    }
+
+    /// Searches for a while from where a long loop has given up, which the search proper comes to only
+    /// when nobody else can run. That search must start again afterwards.
+    fn search_after_a_loop(&mut self, exit: Stamp) -> Step {
+        (self.search, self.is_after_a_loop) = (Search::default(), true);
+        let limit = self.execution.coverage.operations + OPERATIONS_AFTER_A_LOOP;
+        self.execution.end();
+        self.execution.graph.truncate(exit);
+        loop {
+            self.execution.replay()?;
+            self.add_events()?;
+            self.execution.end();
+            if self.execution.coverage.operations >= limit || !self.backtrack() {
+                // Whoever has started the run will end one.
+                return self.execution.restart();
+            }
+        }
     }
 
     #[cold]
     fn stop_at_the_limit(&mut self) -> Step<Ending> {
         for thread in 0..self.execution.threads.len() {
             self.look_for_long_loop(thread, false)?;
+        }
+        if self.is_after_a_loop {
+            return self.finish_run().map(|()| Ending::Redundant);
         }
         if !self.execution.settings.allows_endless_runs {
             return Err(self.execution.too_long());

@@ -5,11 +5,9 @@
 //! From then on the search *holds* its thread after a number of rounds, and the verdict names that
 //! bound. A held thread still runs on when nobody else can: see `explore`.
 
-use super::execution::{Execution, Status};
-use super::graph::{Event, Kind, Location, NOWHERE, Stamp, Then};
-use super::halt::Step;
+use super::execution::Execution;
+use super::graph::{Event, Kind, Location, Stamp, Then};
 use crate::program::{Object, Op, Place, Request, ThreadId};
-use riffle_base::memory::resident_bytes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +17,7 @@ const LONG_WITHOUT_HINTS: usize = 2_048;
 /// A loop that goes on only while others disturb it grows by one round in a run, so it is long sooner.
 pub const LONG_IF_DISTURBED: usize = 64;
 /// A loop that meets more objects than this makes new ones, or follows a list.
-const MOST_OBJECTS: usize = 64;
-/// How long a thread that may be waiting with a limit is left to reach it.
-const PATIENCE_OPERATIONS: u64 = 1_100_000;
-/// That is cut short if the loop also fills this much memory.
-const PATIENCE_BYTES: u64 = 1 << 30;
+pub const MOST_OBJECTS: usize = 64;
 
 /// What is the same about an operation in each round: its place, and whether it reads or stores.
 type Key = u64;
@@ -42,13 +36,13 @@ fn key_of_event(event: &Event) -> Key {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LongLoop {
-    thread: ThreadId,
+    pub thread: ThreadId,
     /// The operation that begins a round.
     head: Key,
     /// All of its operations, in order of their keys. Any other takes the thread out of the loop.
     body: Vec<Key>,
     /// A round begins with a hint. Without one, rounds are counted for each object of the head.
-    has_hints: bool,
+    pub has_hints: bool,
     has_new_objects: bool,
     /// `file:line`, if the head is in the user's code.
     pub source: Option<String>,
@@ -57,7 +51,16 @@ pub struct LongLoop {
 }
 
 impl LongLoop {
-    fn has(&self, request: &Request) -> bool {
+    pub fn begins_with(&self, request: &Request) -> bool {
+        key_of_request(request) == self.head
+    }
+
+    /// Whether it is the same code, in any thread.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.head == other.head
+    }
+
+    pub fn has(&self, request: &Request) -> bool {
         self.body.binary_search(&key_of_request(request)).is_ok()
     }
 
@@ -220,52 +223,6 @@ impl Execution<'_> {
             }
         }
         operations
-    }
-
-    /// Lets the thread of a new loop run on alone, on the oldest values that it may read, since the
-    /// loop may give up in the end. No bound on rounds would reach the code that follows then.
-    pub fn wait_out(&mut self, found: &mut LongLoop) -> Step {
-        let is_tried =
-            self.lessons.loops.iter().any(|it| it.head == found.head && it.length.is_none());
-        let is_waiting = found.has_hints && self.settings.trusts_hints;
-        if is_tried || is_waiting || self.makes_new_objects(found.thread) {
-            return Ok(());
-        }
-        let (thread, start) = (found.thread, self.operations);
-        let most_bytes = resident_bytes().unwrap_or(0) + PATIENCE_BYTES;
-        let mut last_round = start;
-        self.seq_cst.is_frugal = true;
-        for made in 1..PATIENCE_OPERATIONS.min(self.settings.max_operations()) {
-            if self.status(thread) != Status::Ready {
-                found.length = Some(last_round);
-                break;
-            }
-            if made % 1024 == 0
-                && (made.is_power_of_two() || made % 65_536 == 0)
-                && resident_bytes() > Some(most_bytes)
-            {
-                break;
-            }
-            if key_of_request(&self.threads[thread].request) == found.head {
-                last_round = self.operations;
-            }
-            let event = Event { is_fixed: true, ..self.next_event(thread) };
-            let oldest = if event.source().is_some() {
-                self.picks(&event).start
-            } else {
-                self.usual_pick(&event)
-            };
-            self.step(event, oldest)?;
-        }
-        self.seq_cst.is_frugal = false;
-        Ok(())
-    }
-
-    /// Whether the thread's loop keeps meeting new objects, as a producer does. It is not waiting.
-    fn makes_new_objects(&self, thread: ThreadId) -> bool {
-        let events = &self.graph.threads[thread].events;
-        let locations = events[events.len() / 2..].iter().map(|&it| self.graph.events[it].location);
-        locations.filter(|&it| it != NOWHERE).collect::<FxHashSet<_>>().len() > MOST_OBJECTS
     }
 }
 

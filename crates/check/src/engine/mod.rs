@@ -15,6 +15,7 @@ pub mod graph;
 mod halt;
 mod livelock;
 mod loops;
+mod patience;
 mod plan;
 mod random;
 mod replay;

@@ -10,7 +10,7 @@ use super::random::{Sampling, Strategy};
 use super::script::Found;
 use super::settings::{Effort, Settings};
 use super::work::{Allowance, End, Report, Stage, Work};
-use crate::program::{Deviation, EVERY_ORDER};
+use crate::program::{Deviation, EVERY_ORDER, LATE_STARTS};
 use riffle_base::limits::{Budget, stopped};
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::{Error, ErrorKind};
@@ -98,6 +98,7 @@ impl Plan<'_> {
                 self.insist(is_done)?;
                 if effort == Effort::Thorough {
                     self.look_past_the_cuts(None)?;
+                    self.look_for_unseen_sharing()?;
                 }
                 Ok(())
             }
@@ -240,6 +241,22 @@ impl Plan<'_> {
             self.outcome.error.take_if(|error| error.kind() == ErrorKind::Stopped);
         }
         result
+    }
+
+    /// Threads that seem to share nothing have been run in one order. If they do share something,
+    /// another order may show that.
+    fn look_for_unseen_sharing(&mut self) -> Result<(), Over> {
+        let Outcome { settings, total, lessons, .. } = &mut self.outcome;
+        if !settings.may_share_unseen || total.has_sharing || total.threads < 2 {
+            return Ok(());
+        }
+        lessons.details.push(LATE_STARTS);
+        let operations = Some(OPERATIONS_OF_A_SECOND_OPINION.0);
+        self.sample(
+            Strategy::Mixed,
+            RUNS_OF_A_SECOND_OPINION.0,
+            Allowance { operations, ..Allowance::default() },
+        )
     }
 
     /// Doubles the bounds on rounds and time-outs, for as long as the allowance covers that.

@@ -40,6 +40,8 @@ pub struct Settings {
     /// The longest that a thread which could run is held up while timers fire. `None` is for ever.
     pub max_delay: Option<Duration>,
     pub allows_thread_panics: bool,
+    /// Threads may share something that makes no requests.
+    pub may_share_unseen: bool,
     /// The program ends with its first thread, and others that still wait or loop are no fault.
     pub ends_with_main: bool,
     /// A run that reaches the limit of operations is cut there, and is no fault.
@@ -82,6 +84,7 @@ impl Default for Settings {
             defers_deviations: false,
             max_delay: None,
             allows_thread_panics: false,
+            may_share_unseen: false,
             ends_with_main: false,
             allows_endless_runs: false,
             finishes_every_run: false,

@@ -120,7 +120,10 @@ pub(crate) fn act_on_behalf(wanted: Option<Detail>) {
     } else if wanted.is_none() {
         note_own_thread();
     }
-    with_world(|world| world.on_behalf.set(wanted));
+    with_world(|world| {
+        world.on_behalf.set(wanted);
+        world.used_on_behalf.borrow_mut().iter_mut().for_each(|(_, _, is_over)| *is_over = true);
+    });
 }
 
 #[cold]
@@ -245,7 +248,27 @@ pub(crate) fn fence(order: Ordering) {
 /// Call it before a plain access to what `cell` guards.
 #[track_caller]
 pub(crate) fn access(cell: &Identity, writes: bool) {
-    request(Op::Access { object: object(cell), writes }, if writes { CHANGE } else { ACCESS });
+    let object = object(cell);
+    if with_world(|it| it.on_behalf.get().is_some() || !it.used_on_behalf.borrow().is_empty()) {
+        note_use_beside_a_destructor(object);
+    }
+    request(Op::Access { object, writes }, if writes { CHANGE } else { ACCESS });
+}
+
+/// If a cell outlives a destructor that has used it, a race may depend on which thread ran that.
+#[cold]
+fn note_use_beside_a_destructor(object: Object) {
+    let wanted = with_world(|world| {
+        let mut used = world.used_on_behalf.borrow_mut();
+        let earlier = used.iter().find(|it| it.0 == object).copied();
+        used.extend(
+            world.on_behalf.get().filter(|_| earlier.is_none()).map(|it| (object, it, false)),
+        );
+        earlier.and_then(|(_, detail, is_over)| is_over.then_some(detail))
+    });
+    if let Some(detail) = wanted {
+        request(Op::Want(detail), Wording::SILENT);
+    }
 }
 
 /// Like a write with [`access`], which a story leaves out.

@@ -1,22 +1,30 @@
 //! A closure of ordinary code, as a [`Program`].
 
+use super::calls;
 use super::identity::{REAL_THREAD, RunningCheck};
 use super::quarantine;
 use super::world::{Child, ThreadState, World, with_world};
-use crate::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
+use crate::primitives::Caller;
+use crate::program::{Detail, LATE_STARTS, Object, Op, Place, Program, Request, ThreadId};
 use riffle_base::Result;
 use riffle_base::coroutine::unwinding::{hide_panics, restore_panics};
-use riffle_base::coroutine::{self, Cancelled, Coroutine, DEFAULT_STACK_BYTES, Stack, Stop};
+use riffle_base::coroutine::{
+    self, Cancelled, Coroutine, DEFAULT_STACK_BYTES, Sentry, Stack, Stop,
+};
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::{Failure, Site, panics, source_line};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// riffle's types make frames larger than std's, so an overflow here is no proof of one there.
 const OVERFLOW: &str = "the thread has overflowed its stack. Look for an endless recursion, or \
     give it more with thread::Builder::stack_size";
+const BLOCKED: &str = "the thread waits on one of std's own locks, channels or threads, which this \
+    check cannot see, and so no other thread can run. Take it from riffle::std, or use `cargo riffle \
+    test`, which sees those too";
 
 pub(super) struct Thread {
     pub coroutine: Coroutine,
@@ -35,6 +43,7 @@ pub(crate) struct Closure {
     allows_any_values: bool,
     pub(super) world: Rc<World>,
     _running: RunningCheck,
+    sentry: Sentry,
     pub(super) threads: Vec<Option<Thread>>,
     /// The threads, each after its parent.
     pub(super) spawn_order: Vec<ThreadId>,
@@ -58,6 +67,7 @@ impl Closure {
             allows_any_values,
             world: Rc::new(World::new()),
             _running: RunningCheck::begin(),
+            sentry: Sentry::post(),
             threads: Vec::new(),
             spawn_order: Vec::new(),
             unwinder: None,
@@ -108,6 +118,10 @@ impl Closure {
                 state.message = Some(OVERFLOW.to_owned());
                 Op::Refuse
             }
+            Stop::Stranded if self.sentry.has_struck() => {
+                state.message = Some(BLOCKED.to_owned());
+                Op::Refuse
+            }
             _ if self.world.objects.borrow().has_met_a_real_thread() => {
                 state.message = Some(REAL_THREAD.to_owned());
                 Op::Refuse
@@ -131,7 +145,16 @@ impl Closure {
 #[inline]
 fn live(body: Box<dyn FnOnce()>) {
     let is_wanted = !with_world(|world| world.is_ending.get());
-    let result = catch_unwind(AssertUnwindSafe(|| if is_wanted { body() } else { drop(body) }));
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        if is_wanted {
+            if calls::here().has(LATE_STARTS) {
+                calls::fence(Relaxed);
+            }
+            body();
+        } else {
+            drop(body);
+        }
+    }));
     if let Err(payload) = result {
         note_panic(&*payload);
         coroutine::drop_payload(payload);
@@ -214,6 +237,7 @@ impl Program for Closure {
 
     fn end(&mut self, latest: &dyn Fn(Object) -> Option<u64>) {
         self.world.on_behalf.set(None);
+        self.world.used_on_behalf.borrow_mut().clear();
         let has_stranded = self.unwind_threads(latest);
         if self.unwinder.take().is_some() {
             // It is stranded, so its panic would never end.

@@ -2,7 +2,7 @@
 
 use super::identity::Objects;
 use crate::primitives::Tables;
-use crate::program::{Detail, Op, Place, Pointee, Request, ThreadId};
+use crate::program::{Detail, Object, Op, Place, Pointee, Request, ThreadId};
 use riffle_base::coroutine::unwinding::CAN_HIDE_PANICS;
 use riffle_base::panics;
 use std::any::Any;
@@ -65,6 +65,8 @@ pub(super) struct World {
     pub request: Cell<Request>,
     /// While a destructor runs on behalf of several threads, what is wanted if it does too much.
     pub on_behalf: Cell<Option<Detail>>,
+    /// The cells that such destructors have used, each with that detail, and whether its own is over.
+    pub used_on_behalf: RefCell<Vec<(Object, Detail, bool)>>,
     /// How often the running thread has hinted at a spin since its last request.
     pub hints: Cell<u32>,
     /// How many requests have been made.
@@ -85,6 +87,7 @@ impl World {
             running: Cell::new(0),
             request: Cell::new(Request::silent(Op::Finish, Place::Code(0))),
             on_behalf: Cell::new(None),
+            used_on_behalf: RefCell::default(),
             hints: Cell::new(0),
             requests: Cell::new(0),
             tables: RefCell::default(),

@@ -1,6 +1,6 @@
 //! A meeting point for a fixed number of threads.
 //!
-//! If just so many threads ever use barriers of that size, each says in a word of its own that it has
+//! If just so many threads ever use barriers of that size and class, each says in a word of its own that it has
 //! arrived, and reads those of the others. Otherwise the order of arrivals decides who meets whom.
 
 use super::{Caller, Part, Topic, WAITING, keep_if, word};
@@ -18,8 +18,18 @@ const ARRIVE: &Wording = &Wording {
 
 /// Gives whether the thread is the leader, or `None` if nobody has asked for leaders.
 pub fn wait(caller: impl Caller, barrier: Object, parties: usize) -> Option<bool> {
+    wait_in_class(caller, barrier, parties, 0)
+}
+
+/// Barriers of different classes, such as the places where they are made, may have different threads.
+pub fn wait_in_class(
+    caller: impl Caller,
+    barrier: Object,
+    parties: usize,
+    class: u64,
+) -> Option<bool> {
     let size = parties.max(1) as u64;
-    if let Some(threads) = known_parties(caller, size) {
+    if let Some(threads) = known_parties(caller, size, class) {
         return meet(caller, barrier, &threads);
     }
     let place = caller.add(word(barrier), 1, Release, ARRIVE) + 1;
@@ -39,16 +49,18 @@ pub fn need_leaders(caller: impl Caller) {
     caller.need(Topic::Leaders.of(0));
 }
 
-fn known_parties(caller: impl Caller, size: u64) -> Option<Vec<ThreadId>> {
-    if size > MOST_PARTIES || caller.has(EVERY_ORDER) {
+fn known_parties(caller: impl Caller, size: u64, class: u64) -> Option<Vec<ThreadId>> {
+    if size > MOST_PARTIES || caller.thread() > u16::MAX.into() || caller.has(EVERY_ORDER) {
         return None;
     }
-    let of_this_size = |subject: u64| (subject >> 32 == size).then_some(subject as u32 as ThreadId);
+    let group = ((class % (1 << 26)) << 6) | size;
+    let of_this_group =
+        |subject: u64| (subject >> 16 == group).then_some(subject as u16 as ThreadId);
     let threads: Vec<ThreadId> = caller.with_tables(|tables| {
-        Topic::Party.subjects(&tables.details).filter_map(of_this_size).collect()
+        Topic::Party.subjects(&tables.details).filter_map(of_this_group).collect()
     });
     if threads.len() as u64 <= size {
-        caller.need(Topic::Party.of(size << 32 | caller.thread() as u64));
+        caller.need(Topic::Party.of(group << 16 | caller.thread() as u64));
     }
     (threads.len() as u64 == size).then_some(threads)
 }

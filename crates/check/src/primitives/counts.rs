@@ -38,6 +38,8 @@ impl Count {
 
     /// Comes before anything that depends on the count.
     pub fn look(self, caller: impl Caller) {
+        // An event lets others run, whom a loop may be waiting for.
+        caller.ask(Op::Fence(Relaxed));
         self.note(caller, |history| (&mut history.looks, &history.changes));
     }
 

@@ -39,7 +39,7 @@ pub enum Topic {
     Reader = 3,
     /// A read-write lock is one word.
     OrderedReaders = 4,
-    /// One thread waits at barriers of one size.
+    /// One thread waits at barriers of one size and class.
     Party = 5,
     Leaders = 6,
     /// A wait may take the thread's token.
@@ -96,6 +96,8 @@ pub struct Tables {
     holders: Vec<(Object, ThreadId)>,
     /// How often each thread has come to each barrier, or given up each read lock.
     visits: FxHashMap<(Object, ThreadId), u64>,
+    /// Of read-write locks: whether a try has come first, or a write.
+    is_tried: FxHashMap<Object, bool>,
     channels: FxHashMap<Object, channel::State>,
     counts: FxHashMap<Object, counts::History>,
     tokens: park::Uses,
@@ -109,6 +111,7 @@ impl Tables {
         self.waiters.clear();
         self.holders.clear();
         self.visits.clear();
+        self.is_tried.clear();
         self.channels.clear();
         self.counts.clear();
         self.tokens = park::Uses::default();

@@ -5,7 +5,8 @@
 //!
 //! In the commuting form each reader has words of its own, which count its locks and its unlocks. A
 //! writer closes the first of each reader, and waits for the second to catch up. It does not do that
-//! for all at once, which a try could observe. So a program that tries gets one word for everything.
+//! for all at once, which a try could observe. So once a lock has both a try and a writer, every lock
+//! is one word.
 
 use super::mutex::{self, LOCK, UNLOCK};
 use super::{Caller, Part, Rule, Topic, WAITING, keep_if, time, word, write_if};
@@ -14,7 +15,7 @@ use riffle_base::phrase::phrase;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 /// A writer makes three events for each reader that there is.
-const MOST_READERS: usize = 16;
+const MOST_READERS: usize = 128;
 /// A reader's counts wrap at this number, so that a loop which polls repeats itself.
 const LAPS: u64 = 64;
 const CLOSED: u64 = LAPS;
@@ -88,6 +89,16 @@ fn need_one_word(caller: impl Caller) {
     }
 }
 
+/// Notes a try or a write. False if the lock has had the other too, and so must be one word.
+fn commutes(caller: impl Caller, lock: Object, is_try: bool) -> bool {
+    let has_both = readers(caller).is_some()
+        && caller.with_tables(|tables| *tables.is_tried.entry(lock).or_insert(is_try) != is_try);
+    if has_both {
+        need_one_word(caller);
+    }
+    readers(caller).is_some() && !has_both
+}
+
 /// How often the running thread holds the lock.
 pub fn times_held(caller: impl Caller, lock: Object) -> usize {
     let thread = caller.thread();
@@ -147,6 +158,7 @@ pub fn unlock_read(caller: impl Caller, lock: Object) {
 }
 
 pub fn write(caller: impl Caller, lock: Object) {
+    commutes(caller, lock, false);
     if let Some(readers) = readers(caller) {
         mutex::take(caller, word(lock), if readers.is_empty() { LOCK } else { ASK });
         let close = |&reader: &ThreadId| {
@@ -201,7 +213,10 @@ pub fn unlock_write(caller: impl Caller, lock: Object) {
 }
 
 pub fn try_read(caller: impl Caller, lock: Object) -> bool {
-    need_one_word(caller);
+    if commutes(caller, lock, true) {
+        read(caller, lock);
+        return true;
+    }
     let found = caller.update(
         word(lock),
         |it, _| write_if(admits_reader(it), it + READER, Outcome::Keep),

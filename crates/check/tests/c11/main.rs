@@ -4,8 +4,10 @@ extern crate riffle_check as riffle;
 
 mod brute_force;
 mod bugs;
+mod commuting;
 mod counts;
 mod failures;
+mod giving_up;
 mod loops;
 mod origin;
 mod overflow;

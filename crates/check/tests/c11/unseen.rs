@@ -214,3 +214,26 @@ fn make_mut_moves_a_value_that_has_only_weak_references() {
         assert_eq!((Arc::strong_count(&owner), Arc::weak_count(&owner)), (1, 0));
     });
 }
+
+#[test]
+fn threads_that_share_only_stds_types_are_tried_in_other_orders() {
+    violation("no-panic", || {
+        let arrivals = std::sync::Mutex::new(Vec::new());
+        thread::scope(|scope| {
+            scope.spawn(|| arrivals.lock().unwrap().push(1));
+            scope.spawn(|| arrivals.lock().unwrap().push(2));
+        });
+        assert_eq!(arrivals.into_inner().unwrap(), [1, 2]);
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_wait_on_one_of_stds_own_primitives_is_refused() {
+    let result = Checker::new().run(|| {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        thread::spawn(move || receiver.recv());
+        sender.send(()).unwrap();
+    });
+    assert!(result.unwrap_err().to_string().contains("waits on one of std's own"));
+}

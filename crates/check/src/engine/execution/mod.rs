@@ -11,6 +11,7 @@ mod plain;
 mod standstill;
 mod steps;
 mod time;
+mod unrecorded;
 
 pub use plain::Access;
 pub use steps::Status;
@@ -111,6 +112,8 @@ pub struct Execution<'a> {
     /// Every location below this one has an object.
     first_unpaired: Location,
     to_perform: Vec<Stamp>,
+    /// For each object.
+    unrecorded: Vec<Option<unrecorded::Values>>,
 }
 
 impl<'a> Execution<'a> {
@@ -144,6 +147,7 @@ impl<'a> Execution<'a> {
             objects: Vec::new(),
             first_unpaired: 0,
             to_perform: Vec::new(),
+            unrecorded: Vec::new(),
         }
     }
 
@@ -161,6 +165,7 @@ impl<'a> Execution<'a> {
         self.objects.resize(self.graph.locations.len(), None);
         self.first_unpaired = 0;
         self.to_perform.clear();
+        self.unrecorded.clear();
         self.program.begin(&self.lessons.details, self.stream)?;
         self.start_thread(0, self.timeline.start())?;
 
@@ -214,8 +219,12 @@ impl<'a> Execution<'a> {
         self.coverage.operations += self.operations;
         self.coverage.threads = self.coverage.threads.max(self.threads.len());
         self.coverage.has_drawn |= self.program.has_drawn();
-        let Self { program, graph, threads, locations, .. } = self;
+        self.coverage.has_sharing = self.coverage.has_sharing || self.graph.has_shared_location();
+        let Self { program, graph, threads, locations, unrecorded, .. } = self;
         program.end(&|object| {
+            if let Some(Some(values)) = unrecorded.get(object) {
+                return Some(values.latest);
+            }
             let history = &graph.locations[(*locations.get(object)?)?];
             let mut writes = history.writes.iter().map(|&write| &graph.events[write]);
             writes.rfind(|write| is_performed(threads, write)).map(|write| write.value)

@@ -52,18 +52,21 @@ pub(super) struct Timeline {
     pub is_in_use: bool,
     of_events: Vec<Time>,
     last_expiry: u64,
+    /// The highest choice of any look at the clock.
+    oddest_look: u64,
 }
 
 impl Timeline {
     pub fn new(max_delay: Option<Duration>) -> Self {
         let max_delay = max_delay.map(|it| it.as_nanos().min(UNLIMITED_NANOS.into()) as u64);
-        Self { max_delay, is_in_use: false, of_events: Vec::new(), last_expiry: 0 }
+        Self { max_delay, is_in_use: false, of_events: Vec::new(), last_expiry: 0, oddest_look: 0 }
     }
 
     pub fn clear(&mut self) {
         self.is_in_use = false;
         self.of_events.clear();
         self.last_expiry = 0;
+        self.oddest_look = 0;
     }
 
     pub fn start(&self) -> Time {
@@ -154,6 +157,24 @@ impl Execution<'_> {
         if deviation == Deviation::Clock && self.timeline.max_delay.is_none() { 3 } else { 2 }
     }
 
+    /// Those of the thread's [`options`](Self::options) that a search tries. While time-outs have their
+    /// least bound, a clock that stands is the only odd look of its execution.
+    #[inline]
+    pub fn searched_options(&mut self, thread: ThreadId) -> u32 {
+        const BUDGET: usize = budget_of(Deviation::Clock);
+        let options = self.options(thread);
+        let is_narrowed = options > CLOCK_STANDS as u32
+            && matches!(self.threads[thread].request.op, Op::Deviate(Deviation::Clock))
+            && (self.settings.deviations[BUDGET], self.deviations[BUDGET]) == (None, 1)
+            && self.timeline.oddest_look > 0;
+        self.coverage.cuts.deviations[BUDGET] |= is_narrowed;
+        match self.timeline.oddest_look {
+            _ if !is_narrowed => options,
+            CLOCK_JUMPS => CLOCK_STANDS as u32,
+            _ => 1,
+        }
+    }
+
     /// Takes the value of a deviation's choice, and gives the thread's answer.
     pub(super) fn deviate(&mut self, thread: ThreadId, deviation: Deviation, value: u64) -> u64 {
         self.threads[thread].deviations[budget_of(deviation)] += u32::from(value != 0);
@@ -167,6 +188,7 @@ impl Execution<'_> {
 
     fn look_at_the_clock(&mut self, thread: ThreadId, choice: u64) -> u64 {
         self.timeline.is_in_use = true;
+        self.timeline.oddest_look = self.timeline.oddest_look.max(choice);
         let Live { time, looks, deadline, .. } = &mut self.threads[thread];
         *looks = Looks { all: looks.all + 1, since_a_write: looks.since_a_write + 1 };
         let doublings =

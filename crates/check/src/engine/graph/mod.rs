@@ -79,6 +79,14 @@ impl Graph {
         (0..self.threads.len()).filter(|&thread| self.has_thread(thread))
     }
 
+    /// Whether two threads use one location.
+    pub fn has_shared_location(&self) -> bool {
+        self.locations.iter().any(|History { writes, reads, .. }| {
+            let mut threads = writes.iter().chain(reads).map(|&it| self.events[it].thread);
+            threads.next().is_some_and(|first| threads.any(|it| it != first))
+        })
+    }
+
     pub fn unused_thread(&self) -> ThreadId {
         (1..self.threads.len()).find(|&it| !self.has_thread(it)).unwrap_or(self.threads.len())
     }

@@ -4,6 +4,7 @@
 //! run depends only on the seed and its own number.
 
 mod even;
+mod impatient;
 mod pct;
 mod pos;
 mod surw;
@@ -15,7 +16,7 @@ use super::fair::Pause;
 use super::graph::{Kind, NOWHERE};
 use super::halt::Step;
 use super::work::End;
-use crate::program::ThreadId;
+use crate::program::{Deviation, ThreadId};
 use riffle_base::Random;
 use riffle_base::random::{Stream, nth_seed};
 use surw::Profile;
@@ -26,6 +27,8 @@ const SCHEDULED_OPERATIONS: u64 = 50_000;
 const STALE_CHANCES: [u32; 4] = [0, 0, 8, 40];
 /// Likewise for each kind of deviation.
 const DEVIATION_CHANCES: [u32; 4] = [0, 4, 20, 58];
+/// These are long, and all much alike.
+const IMPATIENT_RUNS: [u64; 2] = [13, 21];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strategy {
@@ -121,6 +124,17 @@ impl<'a> Sampler<'a> {
             );
         };
         match index % 8 {
+            _ if IMPATIENT_RUNS.contains(&index) => {
+                let mut chances = Chances::default();
+                chances.deviations[budget_of(Deviation::TimeOut)] = 64;
+                execution.schedule(
+                    &mut impatient::Impatient::default(),
+                    chances,
+                    usual / 2,
+                    ready,
+                    random,
+                )
+            }
             0 => execution.schedule(
                 &mut even::Even::new(random),
                 Chances::default(),

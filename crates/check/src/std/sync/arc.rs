@@ -224,6 +224,8 @@ impl<T> Arc<T> {
     /// Gives up this owner, and gives the value if it was the last.
     #[track_caller]
     pub fn into_inner(mut this: Self) -> Option<T> {
+        // The result shows who is last, so no other drop may commute with this one.
+        this.counts.commuting().inspect(|count| count.look(calls::here()));
         if this.counts.release(|| RealArc::strong_count(&this.real) == 1) {
             calls::note_own_thread();
         }

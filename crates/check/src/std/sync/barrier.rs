@@ -41,7 +41,12 @@ impl Barrier {
     #[track_caller]
     pub fn wait(&self) -> BarrierWaitResult {
         BarrierWaitResult(match calls::is_checking_change(self.word.identity()) {
-            true => barrier::wait(calls::here(), self.word.object(), self.parties),
+            true => barrier::wait_in_class(
+                calls::here(),
+                self.word.object(),
+                self.parties,
+                self.word.identity().class(),
+            ),
             false => Some(self.real.wait().is_leader()),
         })
     }
