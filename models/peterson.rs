@@ -21,7 +21,7 @@ const NAMES: [&str; 2] = ["Ada", "Ben"];
 pub fn recipe() -> Recipe {
     Recipe::new("peterson", "Two processes share a lock made of two flags and a turn", model)
         .fault("turn-first", "the turn is given away before the flag is raised")
-        .fault("acquire-release", "the orderings are too weak, which only --engine c11 can see")
+        .fault("acquire-release", "the orderings are too weak, which only the C11 engine can see")
 }
 
 struct Lock {

@@ -7,7 +7,7 @@ use riffle_model::Explorer;
 use riffle_model::Loom;
 use riffle_model::Model;
 use riffle_model::Symbolic;
-use riffle_model::internals::run_either;
+use riffle_model::internals::verify_with;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -48,7 +48,7 @@ impl Inquiry {
         let model =
             &if self.no_timeouts { model.clone().without_timeouts() } else { model.clone() };
         match self.engine {
-            None => run_either(&self.explorer(), model),
+            None => verify_with(&self.explorer(), model),
             Some(Engine::Explore) => self.explorer().run(model),
             Some(Engine::Symbolic) => Symbolic { options: self.explorer().options }.run(model),
             Some(Engine::C11) => self.c11().run(model),

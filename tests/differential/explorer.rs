@@ -72,9 +72,6 @@ pub fn compare_on(engine: Engine, program: &Program, oracle: &Oracle<'_>, tally:
     let sightings = Sightings::default();
     let model = model(program, &sightings);
     let (outcomes, memories) = (oracle.outcomes(), oracle.memories());
-    let has_bare_loop = program
-        .instructions()
-        .any(|it| matches!(it, Wait { how: crate::program::Wait::LoopUntil(_), .. }));
     let mut replayed: Vec<Trace> = Vec::new();
     let answers = FAIRNESSES.map(|fairness| {
         let mut expected = BTreeMap::new();
@@ -90,14 +87,7 @@ pub fn compare_on(engine: Engine, program: &Program, oracle: &Oracle<'_>, tally:
                 let right = *expected
                     .entry(property.clone())
                     .or_insert_with(|| oracle.verdict(property, fairness));
-                let is_beyond_bound =
-                    check.reason.as_ref().is_some_and(|reason| reason.contains("not reached"));
-                let verdict = match check.verdict {
-                    Verdict::HoldsWithinBound if has_bare_loop => Verdict::Holds,
-                    Verdict::Incomplete if has_bare_loop && is_beyond_bound => Verdict::Violated,
-                    verdict => verdict,
-                };
-                assert_eq!(verdict, right, "{property}, {case}: {:?}", check.reason);
+                assert_eq!(check.verdict, right, "{property}, {case}: {:?}", check.reason);
                 let is_shown = right == Verdict::Violated && oracle.needs_counterexample(property);
                 let shown = check.counterexample.as_ref().and_then(Trace::violates);
                 assert_eq!(shown, is_shown.then_some(&**property), "{case}");
@@ -162,8 +152,6 @@ fn a_search_cut_short_never_gives_a_wrong_verdict() {
         for (property, verdict) in
             verdicts(&explorer(program).max_states(limit).run(&model).unwrap())
         {
-            let verdict =
-                if verdict == Verdict::HoldsWithinBound { Verdict::Holds } else { verdict };
             let right = oracle.verdict(property, Fairness::Weak);
             assert!([right, Verdict::Incomplete].contains(&verdict), "{property} is not {verdict}");
         }

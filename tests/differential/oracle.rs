@@ -136,20 +136,27 @@ impl<'a> Oracle<'a> {
             let mut chances = edges.iter().map(|edge| self.is_enabled(edge.from, process));
             let is_owed = match fairness {
                 Fairness::None => false,
-                Fairness::Weak => chances.all(|is_enabled| is_enabled),
+                Fairness::Weak => {
+                    chances.all(|is_enabled| is_enabled)
+                        || edges.iter().any(|edge| edge.label.owes >> process & 1 == 1)
+                }
                 Fairness::Strong => chances.any(|is_enabled| is_enabled),
             };
             !is_owed || edges.iter().any(|edge| edge.label.process == process)
         })
     }
 
-    /// More edges never make a run less weakly fair, so whole components decide that. For strong
-    /// fairness, every set of processes is tried as those that are never enabled again.
+    /// Every set of processes is tried as those that are never again owed a move. Whole components
+    /// then decide.
     fn has_fair_cycle(&self, harm: Harm<'_>, fairness: Fairness) -> bool {
-        let sets = if fairness == Fairness::Strong { 1 << self.processes().len() } else { 1 };
+        let sets = if fairness == Fairness::None { 1 } else { 1 << self.processes().len() };
         (0..sets).any(|shut_out: usize| {
             let is_allowed = |edge: &Edge| {
-                let breaks_out = |it| shut_out >> it & 1 == 1 && self.is_enabled(edge.from, it);
+                let is_owed = |it| match fairness {
+                    Fairness::Strong => self.is_enabled(edge.from, it),
+                    _ => edge.label.owes >> it & 1 == 1,
+                };
+                let breaks_out = |it| shut_out >> it & 1 == 1 && is_owed(it);
                 self.keeps_up(harm, edge) && !self.processes().any(breaks_out)
             };
             let parts = components(self.cyclic.iter().copied().filter(is_allowed));

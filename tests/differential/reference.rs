@@ -54,6 +54,8 @@ pub struct Label {
     pub op: &'static str,
     pub choice: usize,
     pub progress: bool,
+    /// A bit for each process that wants the mutex which this move takes back after a time-out.
+    pub owes: usize,
 }
 
 impl Thread {
@@ -171,10 +173,30 @@ impl State {
                 let mut next = self.clone();
                 next.perform(program, process, op, choice);
                 let progress = next.threads[process].settle(program, process);
-                moves.push((Label { process, op, choice, progress }, next));
+                let owes = self.owed_by(program, process, op, choice);
+                moves.push((Label { process, op, choice, progress, owes }, next));
             }
         }
         moves
+    }
+
+    fn wanted_mutex(&self, program: &Program, process: usize) -> Option<usize> {
+        let thread = &self.threads[process];
+        match (thread.instruction(program, process)?, thread.phase) {
+            (&Lock(mutex) | &Poll(mutex, _), Phase::Ready) => Some(mutex),
+            (&Wait { mutex, .. }, Phase::Woken { .. }) => Some(mutex),
+            _ => None,
+        }
+    }
+
+    fn owed_by(&self, program: &Program, process: usize, op: &str, choice: usize) -> usize {
+        let has_timed_out = self.threads[process].phase == Phase::Woken { timed_out: true };
+        if op != "wake" || !(has_timed_out || choice == 1) {
+            return 0;
+        }
+        let mutex = self.wanted_mutex(program, process);
+        let rivals = (0..self.threads.len()).filter(|&it| self.wanted_mutex(program, it) == mutex);
+        rivals.map(|rival| 1 << rival).sum()
     }
 
     fn is_free(&self, mutex: usize) -> bool {

@@ -72,8 +72,7 @@ fn a_symbolic_search_that_is_narrowed_or_cut_short_gives_no_other_verdict() {
         for (expected, (_, verdict)) in verdicts(&whole).into_iter().zip(verdicts(&cut)) {
             let alone = symbolic(program).only(expected.0).run(&model).unwrap();
             assert_eq!(verdicts(&alone), [expected]);
-            let as_pass = |it| if it == Verdict::HoldsWithinBound { Verdict::Holds } else { it };
-            assert!([as_pass(expected.1), Verdict::Incomplete].contains(&as_pass(verdict)));
+            assert!([expected.1, Verdict::Incomplete].contains(&verdict));
         }
     });
 }

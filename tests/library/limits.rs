@@ -103,7 +103,7 @@ fn what_lies_beyond_the_bound_on_bare_waits_is_not_called_a_violation() {
     let gives_up = model(<(Mutex<()>, Condvar, AtomicU8)>::default, |system| {
         system.thread("Ada", |(lock, changed, gave_up)| {
             let wait = |guard, _| changed.wait_timeout(guard, Duration::ZERO).0;
-            drop((0..200).fold(lock.lock(), wait));
+            drop((0..20_000).fold(lock.lock(), wait));
             gave_up.store(1, SeqCst);
         });
         system.reachable("gives-up", |(.., gave_up)| gave_up.load(SeqCst) == 1);

@@ -181,7 +181,10 @@ fn a_spinner_sees_what_was_written_before_the_flag() {
         ready.spin_until(Acquire, |ready| ready);
         data.load(Relaxed)
     });
-    assert_outcomes(&program, &[(7u8, 7u8)]);
+    let findings = verify(&program);
+    findings.assert_holds();
+    assert_eq!(findings.outcomes::<(u8, u8)>(), [(7, 7)]);
+    assert_eq!(Loom::new().run(&program).unwrap().outcomes::<(u8, u8)>(), [(7, 7)]);
 }
 
 #[test]
@@ -194,7 +197,6 @@ fn loom_sees_that_a_relaxed_flag_publishes_nothing() {
             assert_eq!(data.load(Relaxed), 7);
         }
     });
-    verify(&program).assert_holds();
     let findings = Loom::new().run(&program).unwrap();
     assert_eq!(findings.check("no-panic").unwrap().verdict, Verdict::Violated);
     assert_says(findings, &["weak memory", "stale"]);
@@ -303,9 +305,7 @@ fn a_loop_around_a_bare_wait_gets_a_verdict() {
             });
         })
     };
-    let findings = verify(&program(true));
-    assert_eq!(findings.verdict(), Verdict::HoldsWithinBound);
-    assert_says(findings, &["bare wait", "wait_while"]);
+    verify(&program(true)).assert_holds();
     assert_says(story("no-deadlock", &verify(&program(false))), &["waiter"]);
     assert_eq!(Loom::new().run(&program(true)).unwrap().verdict(), Verdict::HoldsWithinBound);
     Simulator::new(1).run(&program(true)).unwrap().assert_finished();

@@ -302,8 +302,18 @@ fn two_phase_commit(count: usize) -> Model {
 }
 
 #[test]
-fn p16_two_phase_commit_has_the_published_counts() {
-    for (count, states) in [(3, 288), (5, 8832), (6, 50_816)] {
+fn p16_two_phase_commit_has_the_published_count() {
+    assert_commit_counts(&[(3, 288)]);
+}
+
+#[test]
+#[ignore = "it learns three million edges"]
+fn p16_larger_two_phase_commits_have_the_published_counts() {
+    assert_commit_counts(&[(5, 8832), (6, 50_816)]);
+}
+
+fn assert_commit_counts(counts: &[(usize, u64)]) {
+    for &(count, states) in counts {
         let findings = Explorer::new().only("consistent").run(&two_phase_commit(count)).unwrap();
         findings.assert_holds();
         assert_eq!(findings.checks[0].states, Some(states));

@@ -40,8 +40,8 @@ fn a_stale_read_is_told_and_replays_until_the_orderings_are_mended() {
 }
 
 #[test]
-fn the_explorer_points_here_only_where_orderings_are_weak() {
-    assert_says(verify(&message(Relaxed, Relaxed)), &["--engine c11"]);
+fn verify_comes_here_only_where_orderings_are_weak() {
+    assert_says(verify(&message(Relaxed, Relaxed)), &["[c11, ", "verdict: violated"]);
     assert!(!verify(&classic("peterson")).to_string().contains("c11"));
 }
 
@@ -52,7 +52,7 @@ fn petersons_lock_needs_sequential_consistency() {
     assert_says(findings, &["2 steps of each process"]);
 
     let weakened = classic("peterson fault=acquire-release");
-    verify(&weakened).assert_holds();
+    assert_eq!(verify(&weakened).verdict(), Verdict::Violated);
     assert_says(story("mutual-exclusion", &check(&weakened)), &["flag: false", "stale"]);
 }
 

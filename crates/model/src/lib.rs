@@ -47,6 +47,6 @@ pub mod internals {
     pub use crate::results::Move;
     pub use crate::runtime::{Id, Instance, Next, Op};
     pub use crate::tell;
-    pub use crate::verify::run_either;
+    pub use crate::verify::verify_with;
     pub use riffle_base::phrase::phrase;
 }

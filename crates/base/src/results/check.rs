@@ -36,6 +36,10 @@ pub struct Check {
     /// A run that violates the property.
     #[serde(skip)]
     pub counterexample: Option<Trace>,
+    /// The engine took all atomics as `SeqCst`, and the model's weaker orderings may matter.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub ignores_orderings: bool,
     #[serde(skip)]
     wording: Wording,
 }
@@ -64,6 +68,7 @@ impl Check {
             executions: None,
             reason: None,
             counterexample: None,
+            ignores_orderings: false,
             wording: Wording { scope, ..Wording::default() },
         }
     }

@@ -19,6 +19,7 @@ pub(super) struct Appearance {
     pending: Pending,
     local: Option<ValueId>,
     may_time_out_late: bool,
+    has_timed_out: bool,
 }
 
 impl Appearance {
@@ -29,6 +30,7 @@ impl Appearance {
             pending: position.pending,
             local: shows_local.then_some(position.local),
             may_time_out_late: position.late_time_out.is_some(),
+            has_timed_out: position.has_timed_out,
         }
     }
 }

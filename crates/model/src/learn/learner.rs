@@ -4,7 +4,7 @@
 //! position every value of its primitive, even one that it never meets there, until nothing new
 //! turns up. The automata are then *whole*, and positions that behave alike can be merged.
 
-use super::automata::{Automata, PositionId};
+use super::automata::{Automata, PositionId, Unfolding};
 use super::options::SearchOptions;
 use super::routes::Rules;
 use crate::model::Model;
@@ -25,6 +25,7 @@ const SPARE_BYTES: usize = 4096;
 pub(crate) struct Learner {
     model: Model,
     heartbeat: Arc<Heartbeat>,
+    unfolding: Unfolding,
     may_learn_ahead: bool,
     is_learning_ahead: Arc<AtomicBool>,
 }
@@ -32,7 +33,8 @@ pub(crate) struct Learner {
 /// Runs `search` on a thread of its own, and fails if the model's code hangs.
 ///
 /// A hang while learning ahead may be due to a value that the code never really meets. The search
-/// is then made again without learning ahead.
+/// is then made again without learning ahead. It is also made again if it shows that a loop around
+/// a bare wait must be followed further.
 pub(crate) fn supervise<T: Send + 'static>(
     model: &Model,
     options: &SearchOptions,
@@ -43,26 +45,34 @@ pub(crate) fn supervise<T: Send + 'static>(
     let budget = Budget::new(&Limits { max_memory: Some(u64::MAX), ..options.limits.clone() });
     let search = Arc::new(search);
     let is_learning_ahead = Arc::new(AtomicBool::new(false));
+    let unfolding = Unfolding::default();
     let attempt = |may_learn_ahead: bool| {
         let search = search.clone();
         let model = model.clone();
+        let unfolding = unfolding.clone();
         let is_learning_ahead = is_learning_ahead.clone();
         watchdog::supervise(&budget, options.step_patience, model.stack_bytes, move |heartbeat| {
-            search(&Learner { model, heartbeat, may_learn_ahead, is_learning_ahead })
+            search(&Learner { model, heartbeat, unfolding, may_learn_ahead, is_learning_ahead })
         })
     };
-    match attempt(wants_to_learn_ahead) {
-        Err(hang) if hang.kind() != ErrorKind::Stopped && is_learning_ahead.load(Relaxed) => {
-            attempt(false)?
+    let mut may_learn_ahead = wants_to_learn_ahead;
+    loop {
+        match attempt(may_learn_ahead) {
+            Err(hang)
+                if hang.kind() != ErrorKind::Stopped && is_learning_ahead.swap(false, Relaxed) =>
+            {
+                may_learn_ahead = false;
+            }
+            Ok(Ok(_)) if unfolding.take_growth() => {}
+            result => return result?,
         }
-        result => result?,
     }
 }
 
 impl Learner {
     /// Automata that know only where each process starts.
     pub fn start(&self, rules: Rules, budget: &Budget) -> Result<Automata> {
-        Automata::new(&self.model, rules, self.heartbeat.clone(), budget)
+        Automata::new(&self.model, rules, self.unfolding.clone(), self.heartbeat.clone(), budget)
     }
 
     /// Whole automata, if they may and can be learnt. `met` is what the search has learnt so far.

@@ -119,20 +119,29 @@ impl SearchOptions {
         Ok(Findings::new(checks))
     }
 
-    /// What a search with these options covered, until the engine says how far it came.
-    pub fn coverage(&self, engine: &'static str, model: &Model, automata: &Automata) -> Coverage {
-        Coverage {
-            has_weak_orderings: automata.has_weak_orderings,
+    /// What a search with these options covered, until the engine says how far it came. This puts
+    /// the automata to their last tests. `states` is `None` unless the search found them all.
+    pub fn coverage(
+        &self,
+        engine: &'static str,
+        model: &Model,
+        automata: &Automata,
+        states: Option<u64>,
+    ) -> Result<Coverage> {
+        automata.audit(model)?;
+        Ok(Coverage {
+            orderings_may_matter: automata.orderings_may_matter(),
             engine,
             subject: model.subject(),
             is_bounded: model.bounded,
-            bare_wake_ups: automata.bare_wait_bound(),
+            folds_a_wait: automata.bare_waits.has_folds(),
+            bare_wake_ups: automata.probe_bare_waits(model, states)?,
             fairness: self.fairness,
             spurious_wake_ups: self.spurious_wake_ups,
             has_timed_wait: automata.has_timed_wait,
             states_cut_short: Some(phrase!("the search did not run")),
             cycles_cut_short: None,
             met_failure: false,
-        }
+        })
     }
 }

@@ -70,6 +70,8 @@ pub(crate) struct Route {
     pub content: u32,
     pub progress: bool,
     pub spurious: bool,
+    /// The mutex that it takes back after a time-out.
+    pub retakes: Option<Id>,
     /// The mutex of a whole critical section.
     pub section: Option<Id>,
     pub operations: Vec<Operation>,
@@ -158,11 +160,13 @@ impl Router<'_> {
     }
 
     fn own_routes(&mut self, from: PositionId, content: u32) -> Result<Vec<Route>> {
+        let position = self.automata.position(self.process, from);
         let start = Route {
             to: from,
             content,
             progress: false,
             spurious: false,
+            retakes: position.pending.object().filter(|_| position.has_timed_out),
             section: None,
             operations: Vec::new(),
             revision: self.automata.revision,

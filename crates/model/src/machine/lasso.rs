@@ -13,9 +13,6 @@ use riffle_base::results::{Cycle, Fairness, Trace};
 
 /// A cycle of several laps is written out only up to this many moves.
 const MOST_UNROLLED_MOVES: usize = 1000;
-/// A loop around a bare wait may count its rounds, so a cycle through one is run for this long.
-const MOVES_ROUND_A_FOLD: usize = 30_000;
-
 /// A claim that `model` violates `property`. Where the code does not bear it out, the error is
 /// a [mismatch](riffle_base::ErrorKind::Mismatch).
 pub(crate) struct Witness<'a> {
@@ -47,18 +44,18 @@ impl Witness<'_> {
         Ok(waiter.map(|process| Move::new(process, 0)))
     }
 
-    /// The trace of `stem` and then `lap` for ever. `is_folded` says that the search took some
-    /// loop around a bare wait to repeat.
+    /// The trace of `stem` and then `lap` for ever. The code must first keep that up for
+    /// `confirming_moves`, in case a loop counts its rounds where no snapshot can see it.
     pub fn lasso(
         &self,
         stem: &[Move],
         lap: &[Move],
         fairness: Fairness,
-        is_folded: bool,
+        confirming_moves: usize,
     ) -> Result<Trace> {
-        if is_folded {
+        if confirming_moves > 0 {
             let mut machine = self.after(stem)?;
-            for _ in 0..MOVES_ROUND_A_FOLD.div_ceil(lap.len()) {
+            for _ in 0..confirming_moves.div_ceil(lap.len()) {
                 follow(&mut machine, lap)?;
             }
         }

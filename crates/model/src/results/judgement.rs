@@ -18,10 +18,13 @@ pub struct Coverage {
     pub subject: Phrase,
     /// The model is a cut-down form of the real question.
     pub is_bounded: bool,
-    /// A loop around a bare wait was followed for this many wake-ups, and then taken to repeat.
-    pub bare_wake_ups: Option<u8>,
-    /// The model names orderings weaker than `SeqCst`, which the search did not heed.
-    pub has_weak_orderings: bool,
+    /// Some loop around a bare wait was taken to repeat.
+    pub folds_a_wait: bool,
+    /// One that remembers its rounds was followed for only this many wake-ups.
+    pub bare_wake_ups: Option<u32>,
+    /// The model names orderings weaker than `SeqCst`, which the search did not heed, and they
+    /// may allow runs that it did not make.
+    pub orderings_may_matter: bool,
     pub fairness: Fairness,
     pub spurious_wake_ups: bool,
     /// Some wait can time out, and so rescues a process that nobody wakes.
@@ -32,6 +35,17 @@ pub struct Coverage {
     pub cycles_cut_short: Option<Phrase>,
     /// Some run was cut off by a panic or a failed assertion.
     pub met_failure: bool,
+}
+
+impl Coverage {
+    /// For how long the code must go round a cycle before that is believed.
+    pub fn confirming_moves(&self) -> usize {
+        match (self.bare_wake_ups, self.folds_a_wait) {
+            (Some(_), _) => 5_000_000,
+            (None, true) => 30_000,
+            (None, false) => 0,
+        }
+    }
 }
 
 /// What a property asks.
@@ -71,6 +85,7 @@ pub(crate) fn judge(coverage: &Coverage, mut evidence: Evidence) -> Result<Check
     let question = evidence.question;
     let mut check =
         Check::new(question.property, Verdict::Incomplete, coverage.engine, scope(coverage));
+    check.ignores_orderings = coverage.orderings_may_matter;
     for assumption in assumptions(coverage, question) {
         check.assume(assumption);
     }
@@ -111,7 +126,12 @@ fn earn_pass(coverage: &Coverage, evidence: &Evidence) -> Result<Verdict, Object
     if evidence.has_unreached_goal {
         return Err(Objection::Unreachable);
     }
-    Ok(if coverage.is_bounded || is_folded { Verdict::HoldsWithinBound } else { Verdict::Holds })
+    let is_sequential_only = coverage.orderings_may_matter && !is_shown;
+    Ok(if coverage.is_bounded || is_folded || is_sequential_only {
+        Verdict::HoldsWithinBound
+    } else {
+        Verdict::Holds
+    })
 }
 
 /// What the search left out that matters to this property.
@@ -142,7 +162,7 @@ fn accept_counterexample(
         }
         Err(error) if error.kind() != ErrorKind::Mismatch => return Err(error),
         // The search guessed that a loop repeats, and the code has shown that it does not.
-        Err(_) if coverage.bare_wake_ups.is_some() => check.set_reason(phrase!(
+        Err(_) if coverage.folds_a_wait => check.set_reason(phrase!(
             "a loop around a bare wait remembers its rounds; make each round a step"
         )),
         Err(error) => {
@@ -153,12 +173,16 @@ fn accept_counterexample(
 }
 
 fn scope(coverage: &Coverage) -> Phrase {
-    let scope = phrase!("{subject}, every schedule", subject = &coverage.subject);
+    let subject = &coverage.subject;
+    let scope = match coverage.orderings_may_matter {
+        true => phrase!("{subject}, every schedule with all atomics taken as SeqCst", subject),
+        false => phrase!("{subject}, every schedule", subject),
+    };
     match coverage.bare_wake_ups {
         None => scope,
         Some(count) => phrase!(
-            "{scope}; a loop around a bare wait is followed for {count} wake-ups and then taken \
-             to repeat (wait_while gives a full proof)",
+            "{scope}; a loop around a bare wait remembers its rounds, and is followed exactly for {count} \
+             wake-ups",
             scope,
             count,
         ),
@@ -166,14 +190,11 @@ fn scope(coverage: &Coverage) -> Phrase {
 }
 
 fn assumptions(coverage: &Coverage, question: Question) -> Vec<Phrase> {
-    let memory = if coverage.has_weak_orderings {
-        phrase!(
-            "sequential consistency (the model's weaker orderings need --engine c11, or riffle::C11)"
-        )
-    } else {
-        phrase!("sequential consistency")
-    };
-    let mut assumed = vec![memory, phrase!("no state outside the primitives")];
+    let mut assumed =
+        vec![phrase!("sequential consistency"), phrase!("no state outside the primitives")];
+    if coverage.folds_a_wait && coverage.bare_wake_ups.is_none() {
+        assumed.push(phrase!("that a wait loop which shows no memory of its rounds has none"));
+    }
     if !coverage.spurious_wake_ups {
         assumed.push(phrase!("no spurious wake-ups"));
     } else if question.is_liveness {
@@ -185,6 +206,9 @@ fn assumptions(coverage: &Coverage, question: Question) -> Vec<Phrase> {
     }
     if question.is_liveness {
         assumed.push(coverage.fairness.phrase());
+        if coverage.has_timed_wait && coverage.fairness == Fairness::Weak {
+            assumed.push(phrase!("that a time-out leaves time for others to take its mutex"));
+        }
     }
     assumed
 }
@@ -205,7 +229,8 @@ mod tests {
             subject: "a model".into(),
             is_bounded: false,
             bare_wake_ups: None,
-            has_weak_orderings: false,
+            folds_a_wait: false,
+            orderings_may_matter: false,
             fairness: Fairness::Weak,
             spurious_wake_ups: true,
             has_timed_wait: false,
@@ -242,7 +267,8 @@ mod tests {
         assert_eq!(said(&whole(), nothing_against(LIVENESS)), "holds");
         let bounded = Coverage { is_bounded: true, ..whole() };
         let folded = Coverage { bare_wake_ups: Some(3), ..whole() };
-        for coverage in [bounded, folded] {
+        let weak = Coverage { orderings_may_matter: true, ..whole() };
+        for coverage in [bounded, folded, weak] {
             assert_eq!(said(&coverage, nothing_against(SAFETY)), "holds-within-bound");
         }
     }
@@ -281,7 +307,7 @@ mod tests {
     fn a_counterexample_that_the_code_does_not_make_is_no_violation() {
         let refusal = judge(&whole(), not_replayed()).unwrap_err();
         assert!(refusal.to_string().contains("did not replay (it went elsewhere)"));
-        let folded = Coverage { bare_wake_ups: Some(3), ..whole() };
+        let folded = Coverage { folds_a_wait: true, ..whole() };
         assert!(said(&folded, not_replayed()).starts_with("incomplete: a loop around a bare wait"));
     }
 

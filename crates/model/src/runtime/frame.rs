@@ -4,6 +4,7 @@
 //! destructors use the primitives directly, without an engine and unseen by any check.
 
 use super::context;
+use super::stack_span::StackSpan;
 use super::{Op, Step};
 use riffle_base::Failure;
 use riffle_base::Site;
@@ -57,6 +58,8 @@ pub(super) struct Frame {
     pub ignores_timeouts: bool,
     /// `None` if nobody wants them.
     pub notes: RefCell<Option<Vec<Phrase>>>,
+    /// The addresses of the stack at the last bare wait.
+    pub stack: StackSpan,
     caught_unwindings: Cell<u32>,
     locks_held: Cell<u32>,
     steps_without_operation: Cell<u32>,
@@ -81,6 +84,7 @@ impl Frame {
             now_nanos: Cell::new(0),
             ignores_timeouts,
             notes: RefCell::new(None),
+            stack: StackSpan::default(),
             caught_unwindings: Cell::new(0),
             locks_held: Cell::new(0),
             steps_without_operation: Cell::new(0),
@@ -90,6 +94,8 @@ impl Frame {
 
     /// The whole life of the process, inside its coroutine.
     pub fn live(&self) {
+        self.stack.mark_top();
+        // The steps are behind a pointer, so their frames all lie below this one.
         let take_steps = || (self.code)(&mut |step| self.end_step(step));
         if let Err(payload) = catch_unwind(AssertUnwindSafe(take_steps))
             && !payload.is::<Cancelled>()

@@ -13,6 +13,7 @@ mod op;
 mod runner;
 pub(crate) mod set_up;
 mod slot;
+mod stack_span;
 pub(crate) mod step;
 mod untracked;
 mod value;

@@ -70,6 +70,17 @@ impl Runner {
         self.frame.shared_progress.get_or_init(|| counter);
     }
 
+    /// Takes the step to be at `depth`, after a round of a loop that is not folded by itself.
+    pub fn rewind(&self, depth: u32) {
+        self.frame.depth.set(depth);
+    }
+
+    /// A hash of the stack and the registers of a step that is parked in a bare wait.
+    pub fn stack_print(&self) -> u64 {
+        // SAFETY: the span was marked on this runner's own coroutine, which is not running.
+        unsafe { self.frame.stack.print() }
+    }
+
     pub fn set_clock(&self, now_nanos: u64) {
         self.frame.now_nanos.set(now_nanos);
     }

@@ -92,6 +92,11 @@ pub(crate) fn is_silent() -> bool {
     context::mode() == Mode::Running && context::with_frame(|frame| frame.depth.get()) == Some(0)
 }
 
+/// Notes how far the stack reaches, for [`Runner::stack_print`](super::Runner::stack_print).
+pub(crate) fn mark_stack() {
+    context::with_frame(|frame| frame.stack.mark_bottom());
+}
+
 /// When a wait that starts now times out, if it ever does.
 pub(crate) fn deadline_nanos(limit: Duration) -> Option<u64> {
     let nanos = u64::try_from(limit.as_nanos()).unwrap_or(u64::MAX);

@@ -31,11 +31,8 @@ impl Constant {
     }
 
     pub fn remember(&mut self) {
-        let mut bytes = vec![0; self.size().min(MOST_BYTES)];
-        let copy = black_box(memcpy as unsafe extern "C" fn(_, _, _) -> _);
-        // SAFETY: both ranges are allocated, and apart. See also `memcpy` below.
-        unsafe { copy(bytes.as_mut_ptr(), self.start(), bytes.len()) };
-        self.original = bytes;
+        // SAFETY: the range lies within the data.
+        self.original = unsafe { bytes_at(self.start(), self.size().min(MOST_BYTES)) };
     }
 
     pub fn has_changed(&self) -> bool {
@@ -49,6 +46,18 @@ impl Constant {
     fn start(&self) -> *const u8 {
         Arc::as_ptr(&self.data).cast()
     }
+}
+
+/// A copy of whatever bits are in a range of memory.
+///
+/// # Safety
+/// The range must be allocated.
+pub(super) unsafe fn bytes_at(start: *const u8, count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
+    let copy = black_box(memcpy as unsafe extern "C" fn(_, _, _) -> _);
+    // SAFETY: both ranges are allocated, and apart. See also `memcpy` below.
+    unsafe { copy(bytes.as_mut_ptr(), start, count) };
+    bytes
 }
 
 // The data may hold padding, and atomics that another thread is writing, which Rust code must not

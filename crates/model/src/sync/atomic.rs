@@ -1,4 +1,4 @@
-//! Atomic booleans and integers. Only loom, the C11 engine and real threads heed the orderings.
+//! Atomic booleans and integers. The engines that store states take every ordering as `SeqCst`.
 
 use crate::runtime::context::{self, Handle, Mode, Read};
 use crate::runtime::{Action, ObjectKind, Op, Word, set_up, step};

@@ -59,8 +59,8 @@ impl Condvar {
 
     /// Unlocks, waits to be woken, and locks again.
     ///
-    /// Prefer [`wait_while`](Self::wait_while): the explorer cannot see whether a loop around
-    /// this call remembers its rounds, so it proves such a loop only within a bound.
+    /// The explorer must test whether a loop around this call remembers its rounds. With
+    /// [`wait_while`](Self::wait_while) it knows.
     #[inline]
     #[track_caller]
     pub fn wait<'a, T: Data>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
@@ -199,6 +199,9 @@ fn park<T: Data>(
     let parked = LoopStart::here();
     loop {
         let wake = Op::Wake { condvar, mutex, deadline_nanos, bare: blocked.is_none() };
+        if blocked.is_none() {
+            step::mark_stack();
+        }
         let timed_out = step::perform_blocking(wake, site) == 1;
         let value = slot.lend();
         match blocked.map(|blocked| blocked(&value)) {

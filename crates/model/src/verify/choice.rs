@@ -29,7 +29,7 @@ const TURN: u64 = 500_000;
 const EXPLORER_UNITS_PER_SYMBOLIC: u64 = 4;
 
 /// Checks `model` with the options of `explorer`, on whichever engine is quicker.
-pub fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
+pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
     // A limit of states asks for a search that stores them.
     if explorer.options.limits.max_states.is_some() {
         return explorer.run(model);

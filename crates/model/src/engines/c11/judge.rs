@@ -177,7 +177,7 @@ impl Judge {
         let liveness = [NO_STARVATION, ENDS].into_iter().chain(own);
         for property in liveness.filter(|it| self.properties.contains(it)) {
             let witness = Witness { model: &model, engine: ENGINE, property };
-            match witness.lasso(&stem, &lap, Fairness::Weak, false) {
+            match witness.lasso(&stem, &lap, Fairness::Weak, 0) {
                 Ok(trace) => _ = tally.violations.insert(property, trace),
                 Err(error) if error.kind() != ErrorKind::Mismatch => return Err(error),
                 // Only the machine knows whether a condition stays true all the way round.

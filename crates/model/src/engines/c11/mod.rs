@@ -28,7 +28,7 @@ use riffle_base::{Error, Result};
 use verdict::Searched;
 
 const ENGINE: &str = "c11";
-const MAX_PROCESSES: usize = 16;
+pub(crate) const MAX_PROCESSES: usize = 16;
 /// The moves of one process in one execution.
 const MOST_MOVES: usize = 2_000;
 /// Enough for a second round to meet what the first has left behind.
@@ -70,6 +70,8 @@ pub struct C11 {
     steps: Option<u64>,
     spurious_wake_ups: bool,
     pub(crate) limits: Limits,
+    /// Unlike the limit of executions, this also counts the runs that another makes redundant.
+    pub(crate) most_runs: u64,
 }
 
 impl Default for C11 {
@@ -81,7 +83,13 @@ impl Default for C11 {
 impl C11 {
     /// Every property that it can judge, with spurious wake-ups.
     pub fn new() -> Self {
-        Self { only: None, steps: None, spurious_wake_ups: true, limits: Limits::default() }
+        Self {
+            only: None,
+            steps: None,
+            spurious_wake_ups: true,
+            limits: Limits::default(),
+            most_runs: u64::MAX,
+        }
     }
 
     /// Checks this property alone.

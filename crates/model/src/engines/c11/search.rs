@@ -71,8 +71,9 @@ impl Driver {
             Execution::new(Box::new(program), &settings, &self.budget, &lessons, bounds.deviations);
         let mut search = Explorer::new(execution, bounds);
         let mut tally = Tally::default();
+        let mut runs = 0;
         let searched = loop {
-            let ran = self.check_limits(tally.executions).and_then(|()| {
+            let ran = self.check_limits(tally.executions, runs).and_then(|()| {
                 let ending = search.run();
                 let world = current.borrow().clone().expect("an execution has begun");
                 if !is_real(ending, &world)? {
@@ -84,6 +85,7 @@ impl Driver {
                 heartbeat.during("a check", || judge.judge(&ended, &mut tally))
             });
             search.execution.end();
+            runs += 1;
             unpoisoned(self.tally.lock()).executions = tally.executions;
             if ran.is_err() || !tally.violations.is_empty() || !search.backtrack() {
                 break ran;
@@ -93,7 +95,8 @@ impl Driver {
         searched
     }
 
-    fn check_limits(&self, executions: u64) -> Result<()> {
+    fn check_limits(&self, executions: u64, runs: u64) -> Result<()> {
+        check_executions(runs, Some(self.options.most_runs))?;
         check_executions(executions, self.options.limits.max_executions)?;
         self.budget.check()
     }

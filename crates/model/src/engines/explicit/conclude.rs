@@ -5,14 +5,14 @@ use super::cycles::{Lassos, find_lassos};
 use super::search::Search;
 use crate::machine::Witness;
 use crate::model::Model;
-use crate::results::judgement::{Evidence, Question, judge};
+use crate::results::judgement::{Coverage, Evidence, Question, judge};
 use riffle_base::results::{Findings, Trace};
 use riffle_base::{Error, Result};
 
 /// `stop` is why the breadth-first search did not finish.
 pub(super) fn conclude(search: Search<'_>, model: &Model, stop: Option<Error>) -> Result<Findings> {
-    search.automata.audit(model)?;
-    let mut coverage = search.plan.options.coverage(ENGINE, model, search.automata);
+    let states = stop.is_none().then_some(search.store.len() as u64);
+    let mut coverage = search.plan.options.coverage(ENGINE, model, search.automata, states)?;
     coverage.met_failure = search.met_failure;
     coverage.states_cut_short = match &stop {
         Some(stop) if search.violations.is_empty() => Some(search.automata.explain_stop(stop)),
@@ -31,7 +31,7 @@ pub(super) fn conclude(search: Search<'_>, model: &Model, stop: Option<Error>) -
     for &property in search.properties {
         let evidence = Evidence {
             question: Question::about(instance, property),
-            counterexample: counterexample(&search, model, property, &lassos),
+            counterexample: counterexample(&search, model, property, &lassos, &coverage),
             has_unreached_goal: search.has_unreached_goal(property),
             skipped_state: search.conditions.skipped_state(instance, property),
         };
@@ -40,6 +40,7 @@ pub(super) fn conclude(search: Search<'_>, model: &Model, stop: Option<Error>) -
         check.transitions = Some(search.transitions);
         checks.push(check);
     }
+    search.automata.bare_waits.settle(&checks);
     Ok(Findings::new(checks).with_outcomes(search.outcomes))
 }
 
@@ -49,6 +50,7 @@ fn counterexample(
     model: &Model,
     property: &str,
     lassos: &Lassos,
+    coverage: &Coverage,
 ) -> Option<Result<Trace>> {
     let witness = Witness { model, engine: ENGINE, property };
     if let Some(&state) = search.violations.get(property) {
@@ -58,5 +60,5 @@ fn counterexample(
     let stem = search.moves_to(lasso.entry);
     let lap = search.moves_round(lasso);
     let fairness = search.plan.options.fairness;
-    Some(witness.lasso(&stem, &lap, fairness, search.automata.folded_bare_wait))
+    Some(witness.lasso(&stem, &lap, fairness, coverage.confirming_moves()))
 }

@@ -28,6 +28,7 @@ pub(super) struct LassoEdge {
     pub process: Id,
     pub to: Address,
     pub progress: bool,
+    pub retakes: bool,
 }
 
 pub(super) type Lassos = IndexMap<&'static str, Lasso>;
@@ -169,14 +170,15 @@ impl CycleSearch<'_> {
                     return;
                 }
                 enabled |= 1 << process;
-                let blocks = match transition.section {
-                    Some(mutex) => {
-                        tables.processes_at(state, |it| it == Pending::Acquire(mutex as Id))
-                    }
-                    None => 0,
-                };
-                let progress = transition.progress;
-                leaving.push(Some(Edge { to: 0, process: process as u8, progress, blocks }));
+                let wanting =
+                    |mutex| tables.processes_at(state, |it| it == Pending::Acquire(mutex as Id));
+                leaving.push(Some(Edge {
+                    to: 0,
+                    process: process as u8,
+                    progress: transition.progress,
+                    blocks: transition.section.map_or(0, wanting),
+                    owes: transition.retakes.map_or(0, wanting),
+                }));
             });
             let mut leaving = leaving.drain(..);
             store.find_all(&targets, tables.words, |found| {
@@ -248,16 +250,22 @@ impl CycleSearch<'_> {
         let parts = cycles.fair_parts(allowed, || self.check_budget())?;
 
         let level = |index: u32| store.level_of(address(index));
-        let candidates = parts.iter().flatten().copied();
+        let candidates = parts.iter().flat_map(|part| &part.nodes).copied();
         let entry = candidates.min_by_key(|&index| (level(index), index));
         let Some(entry) = entry.filter(|&entry| level(entry) < level_to_beat) else {
             return Ok(None);
         };
-        let part = parts.into_iter().find(|part| part.contains(&entry)).expect("it is in one");
+        let part =
+            parts.into_iter().find(|part| part.nodes.contains(&entry)).expect("it is in one");
         let mut cycle = Vec::new();
         for edge in cycles.cycle(part, entry) {
             let process = edge.process as Id;
-            cycle.push(LassoEdge { process, to: address(edge.to), progress: edge.progress });
+            cycle.push(LassoEdge {
+                process,
+                to: address(edge.to),
+                progress: edge.progress,
+                retakes: edge.owes != 0,
+            });
         }
         Ok(Some(Lasso { entry: address(entry), cycle }))
     }

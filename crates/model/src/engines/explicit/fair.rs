@@ -5,6 +5,10 @@
 //! strong fairness, the states that enable a process which never moves are removed, and the rest
 //! is split again (Emerson and Lei, 1987).
 //!
+//! A time-out takes time, in which its mutex is to be had. So even weak fairness *owes* a move to
+//! whoever wants a mutex that is taken back after a time-out. If such a process never moves in a
+//! part, the edges that owe it are removed, and the rest is split again.
+//!
 //! A set of processes is a word with a bit for each.
 
 use crate::learn::components::{NodeSet, cyclic_components};
@@ -22,6 +26,22 @@ pub(super) struct Edge {
     pub progress: bool,
     /// The processes that are blocked in the middle of this transition.
     pub blocks: u64,
+    /// The processes that want the mutex which this transition takes back after a time-out.
+    pub owes: u64,
+}
+
+/// Some nodes, and the edges among them that owe nothing to the processes that are `left_out`.
+pub(super) struct Part {
+    pub nodes: Vec<u32>,
+    left_out: u64,
+}
+
+/// What the edges of a part add up to.
+#[derive(Default)]
+struct Balance {
+    moved: u64,
+    served: u64,
+    owed: u64,
 }
 
 /// A strongly connected component, with its nodes numbered from 0.
@@ -75,16 +95,16 @@ impl FairCycles<'_> {
     }
 
     /// The edges from `node` that such a cycle may take.
-    fn edges(&self, node: u32) -> impl Iterator<Item = Edge> {
+    fn edges(&self, node: u32, left_out: u64) -> impl Iterator<Item = Edge> {
         let Component { edges, starts, .. } = self.component;
         let all = &edges[starts[node as usize]..starts[node as usize + 1]];
         let ends_starving =
             |edge: &Edge| edge.progress && Some(edge.process as Id) == self.starving;
-        all.iter().copied().filter(move |edge| !ends_starving(edge))
+        all.iter().copied().filter(move |edge| !ends_starving(edge) && edge.owes & left_out == 0)
     }
 
-    fn edges_within(&self, node: u32, part: &NodeSet) -> impl Iterator<Item = Edge> {
-        self.edges(node).filter(|edge| part.index_of(edge.to).is_some())
+    fn edges_within(&self, node: u32, part: &NodeSet, left_out: u64) -> impl Iterator<Item = Edge> {
+        self.edges(node, left_out).filter(|edge| part.index_of(edge.to).is_some())
     }
 
     /// The processes to which a cycle is fair once it has passed `edge`.
@@ -105,15 +125,16 @@ impl FairCycles<'_> {
         }
     }
 
-    /// The processes to which even a cycle through every edge of `part` is unfair.
-    fn wronged(&self, part: &NodeSet) -> u64 {
-        let mut served = 0;
+    fn balance(&self, part: &NodeSet, left_out: u64) -> Balance {
+        let mut balance = Balance::default();
         for &node in &part.nodes {
-            for edge in self.edges_within(node, part) {
-                served |= self.serves(edge);
+            for edge in self.edges_within(node, part, left_out) {
+                balance.moved |= 1 << edge.process;
+                balance.served |= self.serves(edge);
+                balance.owed |= if self.fairness == Fairness::Weak { edge.owes } else { 0 };
             }
         }
-        self.demands(part) & !served
+        balance
     }
 
     /// Every greatest part of `nodes` that a fair cycle can go all round.
@@ -121,23 +142,26 @@ impl FairCycles<'_> {
         &self,
         nodes: Vec<u32>,
         check_budget: impl Fn() -> Result<()>,
-    ) -> Result<Vec<Vec<u32>>> {
+    ) -> Result<Vec<Part>> {
         let mut part = self.empty_set();
-        let mut to_split = vec![nodes];
+        let mut to_split = vec![Part { nodes, left_out: 0 }];
         let mut fair = Vec::new();
-        while let Some(nodes) = to_split.pop() {
+        while let Some(Part { nodes, left_out }) = to_split.pop() {
             part.set(nodes);
-            for piece in self.split(&part, &check_budget)? {
+            for piece in self.split(&part, left_out, &check_budget)? {
                 part.set(piece);
-                let wronged = self.wronged(&part);
-                let mut piece = std::mem::take(&mut part.nodes);
-                if wronged == 0 {
-                    fair.push(piece);
+                let Balance { moved, served, owed } = self.balance(&part, left_out);
+                let wronged = self.demands(&part) & !served;
+                let mut nodes = std::mem::take(&mut part.nodes);
+                if wronged == 0 && owed & !moved == 0 {
+                    fair.push(Part { nodes, left_out });
+                } else if wronged == 0 {
+                    to_split.push(Part { nodes, left_out: left_out | owed & !moved });
                 } else if self.fairness == Fairness::Strong {
                     // A smaller cycle may never enable those processes. Under weak fairness none
                     // can help, since they are enabled all over the piece.
-                    piece.retain(|&node| self.enabled(node) & wronged == 0);
-                    to_split.push(piece);
+                    nodes.retain(|&node| self.enabled(node) & wronged == 0);
+                    to_split.push(Part { nodes, left_out });
                 }
             }
         }
@@ -148,11 +172,12 @@ impl FairCycles<'_> {
     fn split(
         &self,
         part: &NodeSet,
+        left_out: u64,
         check_budget: impl Fn() -> Result<()>,
     ) -> Result<Vec<Vec<u32>>> {
         let mut pieces = Vec::new();
         let successors = |index: u32, out: &mut Vec<u32>| {
-            let edges = self.edges(part.nodes[index as usize]);
+            let edges = self.edges(part.nodes[index as usize], left_out);
             out.extend(edges.filter_map(|edge| part.index_of(edge.to)));
             check_budget()
         };
@@ -165,32 +190,40 @@ impl FairCycles<'_> {
 
     /// A short fair cycle from `entry` in a part that [`fair_parts`](Self::fair_parts) gave.
     /// It goes to the nearest edge that serves somebody new until all are served, and then home.
-    pub fn cycle(&self, nodes: Vec<u32>, entry: u32) -> Vec<Edge> {
+    pub fn cycle(&self, Part { nodes, left_out }: Part, entry: u32) -> Vec<Edge> {
         let mut part = self.empty_set();
         part.set(nodes);
+        let owed = self.balance(&part, left_out).owed;
+        let serves = |edge: Edge| 1 << edge.process | self.serves(edge) & !owed;
         let mut unserved = self.demands(&part);
         let mut cycle = Vec::new();
         let mut here = entry;
         while unserved != 0 {
-            let way = self.shortest_way(&part, here, |edge| self.serves(edge) & unserved != 0);
+            let way = self.shortest_way(&part, left_out, here, |edge| serves(edge) & unserved != 0);
             for edge in way {
-                unserved &= !self.serves(edge);
+                unserved &= !serves(edge);
                 here = edge.to;
                 cycle.push(edge);
             }
         }
         if here != entry || cycle.is_empty() {
-            cycle.extend(self.shortest_way(&part, here, |edge| edge.to == entry));
+            cycle.extend(self.shortest_way(&part, left_out, here, |edge| edge.to == entry));
         }
         cycle
     }
 
     /// A shortest way within `part` whose last edge is a goal.
-    fn shortest_way(&self, part: &NodeSet, from: u32, is_goal: impl Fn(Edge) -> bool) -> Vec<Edge> {
+    fn shortest_way(
+        &self,
+        part: &NodeSet,
+        left_out: u64,
+        from: u32,
+        is_goal: impl Fn(Edge) -> bool,
+    ) -> Vec<Edge> {
         let mut arrivals: FxHashMap<u32, Arrival> = FxHashMap::default();
         let mut queue = VecDeque::from([from]);
         while let Some(node) = queue.pop_front() {
-            for edge in self.edges_within(node, part) {
+            for edge in self.edges_within(node, part, left_out) {
                 if is_goal(edge) {
                     let mut way = vec![edge];
                     let mut here = node;

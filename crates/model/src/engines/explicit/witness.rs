@@ -41,7 +41,8 @@ impl Search<'_> {
         let mut here = lasso.entry;
         for edge in &lasso.cycle {
             let is_wanted = |process: Id, it: &Transition| {
-                process == edge.process && it.progress == edge.progress && !it.spurious
+                let is_alike = it.progress == edge.progress && it.retakes.is_some() == edge.retakes;
+                process == edge.process && is_alike && !it.spurious
             };
             let moves = self.moves_between(here, edge.to, &mut Vec::new(), is_wanted);
             lap.extend(moves.expect("the edge exists"));

@@ -29,6 +29,14 @@ pub(super) struct Region {
     pub states: Set,
     /// In order. None is spurious, since spurious wake-ups are taken to stop some time.
     pub transitions: Vec<TransitionId>,
+    /// The mutexes at which weak fairness excuses no waiter.
+    pub strict: Vec<Id>,
+}
+
+impl Region {
+    pub fn is_strict_with(&self, pending: Pending) -> bool {
+        matches!(pending, Pending::Acquire(mutex) if self.strict.contains(&mutex))
+    }
 }
 
 /// Those of `transitions` that the local graphs cannot rule out of every cycle.
@@ -147,11 +155,16 @@ pub(super) fn serving(
     if fairness != Fairness::Weak {
         return Ok(serving);
     }
-    let blocked = space.where_blocked(states, process)?;
+    let excusable = match region.strict.is_empty() {
+        true => states.clone(),
+        false => space.where_pending(states, process, |it| !region.is_strict_with(it))?,
+    };
+    let blocked = space.where_blocked(&excusable, process)?;
     serving = space.forest.union(&serving, &blocked)?;
     // In the middle of a merged section its mutex is held, so whoever wants it is blocked there.
     for (mutex, sections) in sections_by_mutex(space.table, &region.transitions) {
-        let waiting = space.where_pending(states, process, |it| it == Pending::Acquire(mutex))?;
+        let waiting =
+            space.where_pending(&excusable, process, |it| it == Pending::Acquire(mutex))?;
         let excused = space.image(&waiting, &sections, direction, Some(&waiting))?;
         serving = space.forest.union(&serving, &excused)?;
     }

@@ -57,7 +57,7 @@ pub(super) fn lap(
                 space.where_blocked(&component.states, process)? != component.states
             }
         };
-        let debt = Debt { table, process, fairness };
+        let debt = Debt { table, region: component, process, fairness };
         if !is_owed || debt.is_paid_by(entry, &lap) {
             continue;
         }
@@ -78,9 +78,22 @@ pub(super) fn lap(
     Ok(lap)
 }
 
+/// A mutex that `lap` takes back after a time-out, while a process that never moves wants it.
+pub(super) fn withheld_mutex(table: &Table, lap: &[Step]) -> Option<Id> {
+    let transitions = || lap.iter().map(|step| &table.transitions[step.transition]);
+    let is_idle = |process| transitions().all(|it| it.from.process != process);
+    transitions().filter_map(|it| it.route.retakes).find(|&mutex| {
+        table.processes().any(|process| {
+            let pending = table.location(process, lap[0].target[process]).pending;
+            pending == Pending::Acquire(mutex) && is_idle(process)
+        })
+    })
+}
+
 /// What fairness asks of a cycle for one process. It is [`serving`], for single states.
 struct Debt<'a> {
     table: &'a Table,
+    region: &'a Region,
     process: Id,
     fairness: Fairness,
 }
@@ -99,13 +112,18 @@ impl Debt<'_> {
 
     fn is_excused_in(&self, state: &[u32]) -> bool {
         let transitions = self.table.transitions_from(self.table.situation(self.process, state));
-        self.fairness == Fairness::Weak && transitions.is_some_and(|it| self.table.is_blocked(it))
+        self.is_excusable_in(state) && transitions.is_some_and(|it| self.table.is_blocked(it))
+    }
+
+    fn is_excusable_in(&self, state: &[u32]) -> bool {
+        let pending = self.table.location(self.process, state[self.process]).pending;
+        self.fairness == Fairness::Weak && !self.region.is_strict_with(pending)
     }
 
     fn is_paid_by_transition(&self, source: &[u32], transition: TransitionId) -> bool {
         let transition = &self.table.transitions[transition];
         let pending = self.table.location(self.process, source[self.process]).pending;
         let is_shut_out = transition.route.section.map(Pending::Acquire) == Some(pending);
-        transition.from.process == self.process || (self.fairness == Fairness::Weak && is_shut_out)
+        transition.from.process == self.process || (is_shut_out && self.is_excusable_in(source))
     }
 }

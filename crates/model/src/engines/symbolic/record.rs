@@ -6,7 +6,7 @@ use crate::learn::options::SearchOptions;
 use crate::machine::Witness;
 use crate::model::Model;
 use crate::results::Move;
-use crate::results::judgement::{Evidence, Question, judge};
+use crate::results::judgement::{Coverage, Evidence, Question, judge};
 use crate::runtime::{Id, Instance, Rule, Value};
 use indexmap::IndexSet;
 use num_bigint::BigUint;
@@ -94,8 +94,9 @@ impl<'a> Record<'a> {
     }
 
     pub fn into_findings(self, automata: &Automata) -> Result<Findings> {
-        automata.audit(self.model)?;
-        let mut coverage = self.options.coverage(ENGINE, self.model, automata);
+        let states = u64::try_from(&self.states).unwrap_or(u64::MAX);
+        let states = self.has_all_states.then_some(states);
+        let mut coverage = self.options.coverage(ENGINE, self.model, automata, states)?;
         coverage.met_failure = self.met_failure;
         let stop = || self.stop.as_ref().expect("a search that is not complete was stopped");
         coverage.states_cut_short = match self.has_all_states {
@@ -110,7 +111,7 @@ impl<'a> Record<'a> {
         for &property in &self.properties {
             let evidence = Evidence {
                 question: Question::about(instance, property),
-                counterexample: self.trace(property, automata),
+                counterexample: self.trace(property, &coverage),
                 has_unreached_goal: self.has_unreached_goal(instance, property),
                 skipped_state: self.skipped_state(instance, property),
             };
@@ -119,16 +120,19 @@ impl<'a> Record<'a> {
             check.transitions = self.transitions;
             checks.push(check);
         }
+        automata.bare_waits.settle(&checks);
         Ok(Findings::new(checks).with_outcomes(self.outcomes))
     }
 
     /// Runs the violation of `property` on the machine, if one was found.
-    fn trace(&self, property: &str, automata: &Automata) -> Option<Result<Trace>> {
+    fn trace(&self, property: &str, coverage: &Coverage) -> Option<Result<Trace>> {
         let Counterexample { stem, lap } = self.counterexamples.get(property)?;
         let witness = Witness { model: self.model, engine: ENGINE, property };
         Some(match lap {
             None => witness.path(stem),
-            Some(lap) => witness.lasso(stem, lap, self.options.fairness, automata.folded_bare_wait),
+            Some(lap) => {
+                witness.lasso(stem, lap, self.options.fairness, coverage.confirming_moves())
+            }
         })
     }
 

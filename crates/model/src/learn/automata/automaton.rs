@@ -3,6 +3,7 @@
 use super::binding::Binding;
 use super::values::{ValueId, Values};
 use crate::runtime::{Id, Next};
+use riffle_base::Site;
 use rustc_hash::FxHashMap;
 
 /// The index of a position in its automaton.
@@ -67,16 +68,23 @@ pub struct Position {
     /// A timed wait that was woken may still report a time-out. This is then the position at which
     /// it locks again, and the process can do from here whatever it can do from there.
     pub late_time_out: Option<PositionId>,
+    /// The process wants its mutex back after a time-out, so time has passed since it let go.
+    pub has_timed_out: bool,
     /// The operation in full, which the code must come to again whenever it is run.
     pub(super) next: Next,
     /// The edge that leads here, within the step.
     pub(super) parent: Option<EdgeId>,
     /// The operations since the step began.
     pub(super) depth: u32,
-    pub(super) bare_waits_in_a_row: u8,
 }
 
 impl Position {
+    /// Where the operation is called. The process must not have ended.
+    pub(super) fn site(&self) -> Site {
+        let Next::Op(_, site) = self.next else { unreachable!("only operations have edges") };
+        site
+    }
+
     /// The primitive whose value the operation may change.
     pub(super) fn written(&self) -> Option<Id> {
         match self.next {

@@ -2,7 +2,7 @@
 
 use super::automaton::StepStart;
 use super::values::{ValueId, intern};
-use super::{Automata, BARE_WAKE_UPS, Edge, EdgeId, Pending, Position, PositionId};
+use super::{Automata, Edge, EdgeId, Pending, Position, PositionId};
 use crate::runtime::{Action, Id, Next, Op, Value};
 use riffle_base::Result;
 use riffle_base::limits::stopped;
@@ -45,7 +45,7 @@ impl Automata {
             next,
             parent: None,
             depth: 0,
-            bare_waits_in_a_row: 0,
+            has_timed_out: false,
         };
         let position = self.add(process, first);
         self.processes[process].step_starts.insert(start, position);
@@ -80,15 +80,18 @@ impl Automata {
     ) -> Result<PositionId> {
         self.refuse_endless_step(process, parent.from)?;
         self.stop_branching_loop(process, parent.from, &next)?;
-        let mut bare_waits_in_a_row = 0;
-        if let Some(earlier) = self.same_bare_wait(process, parent.from, writes, &next) {
-            bare_waits_in_a_row = self.position(process, earlier).bare_waits_in_a_row + 1;
-            if bare_waits_in_a_row == BARE_WAKE_UPS {
-                // This is a guess, since the loop may count its rounds. Every verdict will say so.
-                self.folded_bare_wait = true;
-                return Ok(earlier);
-            }
+        match self.same_bare_wait(process, parent.from, writes, &next) {
+            Some(parked) => self.end_round(process, parked, parent, next),
+            None => self.add_within_step(process, parent, next),
         }
+    }
+
+    pub(super) fn add_within_step(
+        &mut self,
+        process: Id,
+        parent: EdgeId,
+        next: Next,
+    ) -> Result<PositionId> {
         let pending = self.classify(process, &next)?;
         let before = self.position(process, parent.from);
         let position = Position {
@@ -98,14 +101,14 @@ impl Automata {
             next,
             parent: Some(parent),
             depth: before.depth + 1,
-            bare_waits_in_a_row,
+            has_timed_out: false,
         };
         Ok(self.add(process, position))
     }
 
     fn refuse_endless_step(&self, process: Id, from: PositionId) -> Result<()> {
         let position = self.position(process, from);
-        if position.depth < MAX_OPERATIONS_IN_A_STEP {
+        if position.depth < MAX_OPERATIONS_IN_A_STEP + self.bare_waits.extra_operations() {
             return Ok(());
         }
         let Next::Op(_, site) = position.next else { unreachable!("only operations have edges") };
@@ -138,32 +141,6 @@ impl Automata {
         )))
     }
 
-    /// The bare wait that `next` repeats, if the code has only looked around since it woke there,
-    /// and leaves in the mutex what it found.
-    fn same_bare_wait(
-        &self,
-        process: Id,
-        release: PositionId,
-        writes: Option<ValueId>,
-        next: &Next,
-    ) -> Option<PositionId> {
-        let Next::Op(Op::Wake { bare: true, .. }, _) = next else { return None };
-        let automaton = &self.processes[process];
-        let only_looks = |edge: &EdgeId| match automaton.position(edge.from).next {
-            Next::Op(Op::Atomic { action, .. }, _) => action == Action::Load,
-            Next::Op(op, _) => {
-                matches!(op, Op::NotifyOne(_) | Op::NotifyAll(_) | Op::Sleep { .. } | Op::Fence(_))
-            }
-            _ => false,
-        };
-        let relock = automaton.edges_before(release).find(|edge| !only_looks(edge))?;
-        let woken = automaton.position(relock.from);
-        if woken.next != *next || writes != Some(relock.input) {
-            return None;
-        }
-        Some(woken.parent?.from)
-    }
-
     /// Adds a position. A parked one brings along those in which the process has woken and wants
     /// its mutex back, since no code runs in between.
     fn add(&mut self, process: Id, position: Position) -> PositionId {
@@ -183,7 +160,7 @@ impl Automata {
                     late_time_out: may_be_late.then(|| relock_after(Pending::TIMED_OUT)),
                     next: position.next.clone(),
                     parent: Some(wake_up),
-                    bare_waits_in_a_row: 0,
+                    has_timed_out: input == Pending::TIMED_OUT && deadline_nanos > Some(0),
                     ..position
                 });
             }
@@ -217,13 +194,8 @@ impl Automata {
             }
             Op::NotifyOne(condvar) => Pending::Notify { condvar, all: false },
             Op::NotifyAll(condvar) => Pending::Notify { condvar, all: true },
-            Op::Atomic { atomic, action, order } => {
-                self.has_weak_orderings |= action.is_weak(order);
-                match action {
-                    Action::Store(_) => Pending::Store(atomic),
-                    _ => Pending::Atomic(atomic),
-                }
-            }
+            Op::Atomic { atomic, action: Action::Store(_), .. } => Pending::Store(atomic),
+            Op::Atomic { atomic, .. } => Pending::Atomic(atomic),
             Op::Choose(count) if count > MAX_OPTIONS => {
                 let excess =
                     format!("choose has {count} options; the explorer tries up to {MAX_OPTIONS}");

@@ -6,13 +6,17 @@
 //! tables of integers.
 
 mod automaton;
+mod bare_waits;
 mod binding;
 mod grow;
+mod orderings;
+mod probe;
 mod rerun;
 mod suspended;
 mod values;
 
 pub(crate) use automaton::{Automaton, Edge, EdgeId, Pending, Position, PositionId};
+pub(super) use bare_waits::Unfolding;
 pub(super) use rerun::Observed;
 pub(crate) use values::ValueId;
 
@@ -20,6 +24,7 @@ use super::routes::Rules;
 use super::trials::{self, Trials};
 use crate::model::Model;
 use crate::runtime::{FirstValues, Id, Instance};
+use bare_waits::BareWaits;
 use riffle_base::Result;
 use riffle_base::limits::Budget;
 use riffle_base::watchdog::Heartbeat;
@@ -30,8 +35,6 @@ use values::{Values, intern};
 
 /// Fairness is judged with one bit of a word for each process.
 const MAX_PROCESSES: usize = u64::BITS as usize;
-/// A loop around a bare `wait` is followed for this many wake-ups, and then taken to repeat.
-const BARE_WAKE_UPS: u8 = 3;
 
 /// The mutexes that a condvar has been seen with.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,12 +69,9 @@ pub struct Automata {
     /// For each primitive that is a condvar, the mutexes of its waiters.
     pub partners: Vec<Partner>,
     pub has_timed_wait: bool,
-    /// Some loop around a bare wait was taken to repeat, which bounds every verdict.
-    pub folded_bare_wait: bool,
+    pub bare_waits: BareWaits,
     /// Counts the times that known edges were changed, which outdates all routes.
     pub revision: u32,
-    /// Some atomic is accessed with an ordering weaker than `SeqCst`.
-    pub has_weak_orderings: bool,
     pub largest_value_bytes: usize,
     pub heartbeat: Arc<Heartbeat>,
     /// In the order of learning.
@@ -89,23 +89,31 @@ impl Automata {
     pub fn new(
         model: &Model,
         rules: Rules,
+        unfolding: Unfolding,
         heartbeat: Arc<Heartbeat>,
         budget: &Budget,
     ) -> Result<Self> {
         let instance = model.guarded_instance();
         instance.validate(MAX_PROCESSES, "the explorer")?;
         let trials = trials::run(model, &instance, rules, &heartbeat, budget)?;
-        Self::start(instance, Rc::new(trials), heartbeat)
+        Self::start(instance, Rc::new(trials), unfolding, heartbeat)
     }
 
     /// Automata of the same model that have forgotten every edge.
     pub fn afresh(&self, model: &Model) -> Result<Self> {
-        Self::start(model.guarded_instance(), self.trials.clone(), self.heartbeat.clone())
+        let unfolding = self.bare_waits.unfolding.clone();
+        Self::start(
+            model.guarded_instance(),
+            self.trials.clone(),
+            unfolding,
+            self.heartbeat.clone(),
+        )
     }
 
     fn start(
         instance: Arc<Instance>,
         trials: Rc<Trials>,
+        unfolding: Unfolding,
         heartbeat: Arc<Heartbeat>,
     ) -> Result<Self> {
         let mut values = Vec::new();
@@ -122,9 +130,8 @@ impl Automata {
             is_try_locked: vec![false; instance.objects.len()],
             partners: vec![Partner::None; instance.objects.len()],
             has_timed_wait: false,
-            folded_bare_wait: false,
+            bare_waits: BareWaits::new(unfolding),
             revision: 0,
-            has_weak_orderings: false,
             largest_value_bytes: 0,
             heartbeat,
             learnt: Vec::new(),
@@ -164,11 +171,6 @@ impl Automata {
 
     pub fn edge_count(&self) -> usize {
         self.learnt.len()
-    }
-
-    /// For how many wake-ups a loop around a bare wait was followed, if one was cut off there.
-    pub fn bare_wait_bound(&self) -> Option<u8> {
-        self.folded_bare_wait.then_some(BARE_WAKE_UPS)
     }
 
     /// Where `process` goes from a position on `input`. The first time, this runs its code.

@@ -55,7 +55,7 @@ impl Automata {
     }
 
     /// The edges on which code runs, from the start of the step up to and including `edge`.
-    fn path_to(&self, process: Id, edge: EdgeId) -> Vec<EdgeId> {
+    pub(super) fn path_to(&self, process: Id, edge: EdgeId) -> Vec<EdgeId> {
         let automaton = &self.processes[process];
         let mut path = vec![edge];
         path.extend(automaton.edges_before(edge.from));
@@ -83,22 +83,33 @@ impl Automata {
                 Some(runner) => runner,
                 None => self.run_up_to(instance, process, edge)?,
             };
-            let answer = self.prepare(instance, position, edge.input);
-            let written = position.written().and_then(|id| instance.objects[id].cell());
-            let wrote = written.map(|cell| cell.get());
-            let progress_before = runner.progress();
-            let steps_before = runner.steps();
-            let next = runner.advance(answer)?;
-            instance.check_tracked(process)?;
-            let observed = Observed {
-                next,
-                wrote,
-                progress: runner.progress() > progress_before,
-                local: (runner.steps() > steps_before).then(|| code.local.get()),
-                depth: runner.depth(),
-                looped: runner.looped(),
-            };
-            Ok((observed, runner))
+            Ok((self.advance(instance, process, &mut runner, edge)?, runner))
+        })
+    }
+
+    /// Runs `edge` with a runner that stands at its start.
+    pub(super) fn advance(
+        &self,
+        instance: &Instance,
+        process: Id,
+        runner: &mut Runner,
+        edge: EdgeId,
+    ) -> Result<Observed> {
+        let position = self.position(process, edge.from);
+        let answer = self.prepare(instance, position, edge.input);
+        let written = position.written().and_then(|id| instance.objects[id].cell());
+        let wrote = written.map(|cell| cell.get());
+        let progress_before = runner.progress();
+        let steps_before = runner.steps();
+        let next = runner.advance(answer)?;
+        instance.check_tracked(process)?;
+        Ok(Observed {
+            next,
+            wrote,
+            progress: runner.progress() > progress_before,
+            local: (runner.steps() > steps_before).then(|| instance.processes[process].local.get()),
+            depth: runner.depth(),
+            looped: runner.looped(),
         })
     }
 
@@ -206,20 +217,24 @@ impl Automata {
         let (again, _) = self.execute(fresh, process, id, None)?;
         self.expect_next(process, edge.to, &again.next)?;
 
-        let Next::Op(op, site) = automaton.position(id.from).next else { return Ok(()) };
-        let wrote = match (op.written(), edge.writes) {
-            (Some(object), Some(value)) => Some(&self.values[object][value as usize]),
-            _ => None,
-        };
-        let local = &automaton.locals[automaton.position(edge.to).local as usize];
-        let agrees = again.wrote.as_ref() == wrote
-            && again.local.is_none_or(|again| again == *local)
-            && again.progress == edge.progress;
-        if agrees {
+        if self.agrees(process, id, &again) {
             return Ok(());
         }
+        let site = automaton.position(id.from).site();
         let name = &fresh.processes[process].name;
         let sign = format!("{name} computed two results near {}:{}", site.file(), site.line());
         Err(hidden_state(&sign))
+    }
+
+    /// Whether the code has `again` left the data and made the progress that an edge says.
+    pub(super) fn agrees(&self, process: Id, id: EdgeId, again: &Observed) -> bool {
+        let automaton = &self.processes[process];
+        let edge = automaton.edges[&id];
+        let written = automaton.position(id.from).written().zip(edge.writes);
+        let wrote = written.map(|(object, value)| &self.values[object][value as usize]);
+        let local = &automaton.locals[automaton.position(edge.to).local as usize];
+        again.wrote.as_ref() == wrote
+            && again.local.as_ref().is_none_or(|again| again == local)
+            && again.progress == edge.progress
     }
 }

@@ -32,7 +32,7 @@ impl SuspendedSteps {
 
     /// Says where the edge leads that `process` has just made.
     pub fn arrive(&mut self, process: Id, automaton: &Automaton, to: PositionId) {
-        // A loop around a bare wait is only taken to repeat, and its runner is really deeper.
+        // A loop around a bare wait is folded only here, and its runner is really deeper.
         if self.latest.get() == Some(process)
             && let Some(step) = &mut self.processes[process]
             && step.runner.depth() == automaton.position(to).depth

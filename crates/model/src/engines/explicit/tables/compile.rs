@@ -92,6 +92,7 @@ impl Tables {
                 progress: route.progress,
                 spurious: route.spurious,
                 section: route.section.map(|mutex| mutex as u32),
+                retakes: route.retakes.map(|mutex| mutex as u32),
                 operations: route.operations.into(),
             });
         }

@@ -98,6 +98,8 @@ pub struct Transition {
     pub spurious: bool,
     /// The mutex of a whole critical section.
     pub section: Option<u32>,
+    /// The mutex that it takes back after a time-out.
+    pub retakes: Option<u32>,
     pub operations: Box<[Operation]>,
 }
 
