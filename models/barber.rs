@@ -104,5 +104,5 @@ fn model(flags: &Flags) -> Result<Model> {
         system
     };
     let scope = format!("a crowd of {customers}, a bench for {seats}");
-    Ok(Model::new("barber", set_up).safe_on_any_value().known_to_hide_no_state().covering(scope))
+    Ok(Model::new("barber", set_up).safe_on_any_value().covering(scope))
 }

@@ -86,6 +86,5 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("barrier", set_up)
         .safe_on_any_value()
-        .known_to_hide_no_state()
         .covering(format!("{workers} workers, up to round {rounds}")))
 }

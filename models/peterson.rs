@@ -91,8 +91,5 @@ fn model(flags: &Flags) -> Result<Model> {
         });
         system
     };
-    Ok(Model::new("peterson", set_up)
-        .safe_on_any_value()
-        .known_to_hide_no_state()
-        .covering("2 processes"))
+    Ok(Model::new("peterson", set_up).safe_on_any_value().covering("2 processes"))
 }

@@ -45,6 +45,5 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("philosophers", set_up)
         .safe_on_any_value()
-        .known_to_hide_no_state()
         .covering(format!("{count} philosophers")))
 }

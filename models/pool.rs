@@ -111,6 +111,5 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("pool", set_up)
         .safe_on_any_value()
-        .known_to_hide_no_state()
         .covering(format!("a pool of {workers}, a batch of {jobs}")))
 }

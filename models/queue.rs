@@ -81,5 +81,5 @@ fn model(flags: &Flags) -> Result<Model> {
         system
     };
     let scope = format!("{producers} producing, {consumers} consuming, capacity {capacity}");
-    Ok(Model::new("queue", set_up).safe_on_any_value().known_to_hide_no_state().covering(scope))
+    Ok(Model::new("queue", set_up).safe_on_any_value().covering(scope))
 }

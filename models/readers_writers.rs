@@ -108,6 +108,5 @@ fn model(flags: &Flags) -> Result<Model> {
     };
     Ok(Model::new("readers-writers", set_up)
         .safe_on_any_value()
-        .known_to_hide_no_state()
         .covering(format!("{readers} reading, {writers} writing")))
 }

@@ -122,7 +122,6 @@ impl Setting {
         };
         Model::new("bingo", move || system(&game, is_fixed, fault))
             .safe_on_any_value()
-            .known_to_hide_no_state()
             .covering_phrase(Phrase::joined([size.phrase(), scope], ", "))
     }
 }

@@ -110,7 +110,6 @@ impl Rules {
             system
         })
         .safe_on_any_value()
-        .known_to_hide_no_state()
     }
 
     pub fn with_deal(self, deal: &Deal, strategy: Arc<dyn Strategy>) -> Model {

@@ -43,6 +43,8 @@ pub fn verdicts(findings: &Findings) -> Vec<(&str, Verdict)> {
 #[derive(Clone, Copy, Debug)]
 pub enum Engine {
     Explicit,
+    /// The explorer, after it has found out which answers the steps ignore.
+    Forgetful,
     Symbolic,
 }
 
@@ -57,6 +59,10 @@ impl Engine {
         let symbolic = symbolic(program).fairness(fairness).reduce(reduces);
         match self {
             Engine::Explicit => explorer(program).fairness(fairness).reduce(reduces).run(model),
+            Engine::Forgetful => {
+                let explorer = explorer(program).learn_ahead_after(u64::MAX).forget_at_once();
+                explorer.fairness(fairness).reduce(reduces).run(model)
+            }
             Engine::Symbolic if program.learn_ahead_after > 0 => symbolic.run(model),
             Engine::Symbolic => symbolic.run(&model.clone().safe_on_any_value()),
         }
@@ -65,6 +71,7 @@ impl Engine {
 
 pub fn compare(program: &Program, oracle: &Oracle<'_>, tally: &Tally) {
     compare_on(Engine::Explicit, program, oracle, tally);
+    compare_on(Engine::Forgetful, program, oracle, tally);
     compare_on(Engine::Symbolic, program, oracle, tally);
 }
 
@@ -129,6 +136,15 @@ fn the_explorer_agrees_with_the_reference_on_random_programs() {
     let tally = Tally::default();
     for_programs(1, programs(), |program, oracle| {
         compare_on(Engine::Explicit, program, oracle, &tally);
+    });
+    tally.assert_nothing_is_missing();
+}
+
+#[test]
+fn forgetting_ignored_answers_changes_no_verdict() {
+    let tally = Tally::default();
+    for_programs(1, programs(), |program, oracle| {
+        compare_on(Engine::Forgetful, program, oracle, &tally);
     });
     tally.assert_nothing_is_missing();
 }

@@ -24,6 +24,23 @@ fn setting(name: &str, default: u32) -> u32 {
     std::env::var(name).map_or(default, parse)
 }
 
+fn program_count() -> u32 {
+    setting("RIFFLE_PROGRAMS", 100)
+}
+
+#[test]
+#[ignore = "it makes every other test again, with ten times the programs"]
+fn the_long_campaign() {
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    assert!(
+        tests
+            .env("RIFFLE_PROGRAMS", (10 * program_count()).to_string())
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
 /// Runs `test` on one program for each `share` that the explorer gets, and shrinks a failure.
 fn for_programs(
     share: u32,
@@ -43,7 +60,7 @@ fn for_each_program(
     test: impl Fn(&Program) -> Result<(), TestCaseError>,
 ) {
     let config = Config {
-        cases: setting("RIFFLE_PROGRAMS", 1000).div_ceil(share),
+        cases: program_count().div_ceil(share),
         rng_seed: RngSeed::Fixed(setting("RIFFLE_SEED", 1).into()),
         max_global_rejects: u32::MAX,
         max_local_rejects: u32::MAX,

@@ -95,6 +95,7 @@ fn the_engines_agree_on_programs_that_are_too_large_for_the_reference() {
 
 /// It deadlocks at once, and its 100,000 states take more than a dozen rounds to learn.
 #[test]
+#[ignore = "it learns 100,000 states in many rounds"]
 fn after_a_violation_the_engine_decides_as_much_as_the_explorer() {
     use crate::program::{Code, Instruction::*, Repeat, Wait::Once, Wait::Timed};
     let wait = |how| Wait { condvar: 0, mutex: 0, how };

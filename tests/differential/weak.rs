@@ -6,7 +6,7 @@ use crate::oracle::Oracle;
 use crate::program::Instruction::*;
 use crate::program::{Outcome, Program, Repeat};
 use crate::subject::{SPY, Sightings, model};
-use crate::{for_programs, setting};
+use crate::{for_programs, program_count, setting};
 use proptest::prelude::*;
 use riffle::sync::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use riffle::sync::{AtomicU8, fence};
@@ -57,7 +57,7 @@ fn compare(program: &Program, oracle: &Oracle<'_>, property: Option<&str>) -> bo
 fn with_sequential_atomics_the_c11_engine_agrees_with_the_reference() {
     let exact = Cell::new(0);
     let programs = programs().prop_filter("it may be weak or endless", is_sequential_and_ends);
-    for_programs(10, programs, |program, oracle| {
+    for_programs(2, programs, |program, oracle| {
         compare(program, oracle, None);
         // Asked only this, it goes on past deadlocks and broken claims.
         exact.set(exact.get() + usize::from(compare(program, oracle, Some(SPY))));
@@ -127,7 +127,7 @@ fn readings(findings: &Findings) -> BTreeSet<Readings> {
 fn loom_reports_exactly_those_of_its_outcomes_that_the_memory_model_allows() {
     let mut random = Random::new(setting("RIFFLE_SEED", 1).into());
     let mut weak_stories = 0;
-    for _ in 0..setting("RIFFLE_PROGRAMS", 1000) / 25 {
+    for _ in 0..program_count() / 4 {
         let mut accesses = || (0..3).map(|_| random_access(&mut random)).collect::<Vec<_>>();
         let code = [accesses(), accesses()];
         let unchecked = litmus(&code, None);

@@ -91,12 +91,11 @@ fn a_size_out_of_range_is_refused_with_the_range() {
     assert_says(error, &["--count", "from 2 to 64", "65"]);
 }
 
-/// The shipped models skip their trials, so this makes them.
 #[test]
 fn no_shipped_model_has_hidden_state() {
     let games = ["quadra players=2 variant=five", "quadra players=2 variant=four moves=2", "bingo"];
     for words in ENDING.into_iter().chain(ENDLESS).chain(games).chain(FAULTS.map(|it| it.0)) {
-        let searched = Explorer::new().max_states(100).run(&classic(words).trial_runs(8));
+        let searched = Explorer::new().max_states(100).run(&classic(words));
         assert_eq!(searched.err().map(|error| error.to_string()), None, "{words}");
     }
 }

@@ -42,7 +42,7 @@ fn a_loop_that_branches_in_every_round_is_explained_too() {
         forever(system, "Ben", |light| _ = light.fetch_xor(1, SeqCst));
         system.thread("Ada", |light| while light.load(SeqCst) != 2 {});
     });
-    let findings = verify(&program);
+    let findings = Explorer::new().run(&program).unwrap();
     assert_eq!(findings.verdict(), Verdict::Incomplete);
     assert_says(findings, &["a step of Ada keeps looping", "misuse.rs:", "spin_until"]);
 }

@@ -4,7 +4,7 @@
 //! refinement (Moore, 1956) finds the *classes* of positions that no sequence of inputs tells
 //! apart. That is a bisimulation, so it keeps every property.
 
-use super::automata::{Automata, Edge, EdgeId, Pending, Position, PositionId, ValueId};
+use super::automata::{Automata, Automaton, Edge, EdgeId, Pending, Position, PositionId, ValueId};
 use super::components::component_numbers;
 use crate::runtime::{Id, ObjectKind};
 use rustc_hash::FxHashMap;
@@ -35,6 +35,11 @@ impl Appearance {
     }
 }
 
+/// Numbers the positions of `automaton` by their appearance.
+pub(crate) fn appearances(automaton: &Automaton, local_is_read: bool) -> Vec<ClassId> {
+    number(automaton.positions.iter().map(|it| Appearance::of(it, local_is_read)))
+}
+
 /// A position's class so far, and its edges with classes in place of their targets.
 #[derive(PartialEq, Eq, Hash)]
 struct Signature {
@@ -46,8 +51,7 @@ struct Signature {
 /// The class of each position of a whole automaton. Classes are numbered in order of appearance.
 pub(crate) fn merge(automata: &Automata, process: Id, local_is_read: bool) -> Vec<ClassId> {
     let automaton = &automata.processes[process];
-    let mut classes =
-        number(automaton.positions.iter().map(|it| Appearance::of(it, local_is_read)));
+    let mut classes = appearances(automaton, local_is_read);
     loop {
         let signature = |from: PositionId| {
             let mut edges = Vec::new();

@@ -9,9 +9,8 @@
 //! edge of its own positions, and their classes have that same edge. So a state and its merged form
 //! make the same moves to corresponding states, which is a bisimulation.
 
-use super::automata::{Automata, Automaton, Edge, EdgeId, PositionId};
-use super::classes::{Appearance, ClassId, number};
-use crate::runtime::Id;
+use super::automata::{Automaton, Edge, EdgeId, PositionId};
+use super::classes::{ClassId, number};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -19,12 +18,28 @@ use std::collections::BTreeMap;
 /// are left then stay apart.
 const MOST_UNIONS: usize = 2_000_000;
 
-/// The class of each position of `process`, numbered in order of appearance. Each position is
-/// given the edges of its class, so that any of them can stand for it.
-pub(crate) fn merge(automata: &mut Automata, process: Id, local_is_read: bool) -> Vec<ClassId> {
-    let automaton = &mut automata.processes[process];
+/// The class of each position of `automaton`, numbered in order of appearance. Each position is
+/// given the edges of its class, so that any of them can stand for it. Only positions with the same
+/// number in `appearances` are merged.
+pub(crate) fn merge(automaton: &mut Automaton, appearances: Vec<ClassId>) -> Vec<ClassId> {
+    let partition = partition(automaton, appearances);
+    for from in 0..automaton.positions.len() as PositionId {
+        for (&input, &edge) in &partition.edges[partition.root(from) as usize] {
+            automaton.edges.entry(EdgeId { from, input }).or_insert(edge);
+        }
+    }
+    partition.classes()
+}
+
+/// The classes that [`merge`] would give now, and how many unions it has tried for them.
+pub(super) fn guess(automaton: &Automaton, appearances: Vec<ClassId>) -> (Vec<ClassId>, usize) {
+    let partition = partition(automaton, appearances);
+    (partition.classes(), partition.unions)
+}
+
+fn partition(automaton: &Automaton, appearances: Vec<ClassId>) -> Partition {
     let count = automaton.positions.len() as PositionId;
-    let mut partition = Partition::new(automaton, local_is_read);
+    let mut partition = Partition::new(automaton, appearances);
     // For each appearance, a member of each class that has it.
     let mut known: FxHashMap<ClassId, Vec<PositionId>> = FxHashMap::default();
     for position in 0..count {
@@ -39,12 +54,7 @@ pub(crate) fn merge(automata: &mut Automata, process: Id, local_is_read: bool) -
             rivals.push(position);
         }
     }
-    for from in 0..count {
-        for (&input, &edge) in &partition.edges[partition.root(from) as usize] {
-            automaton.edges.entry(EdgeId { from, input }).or_insert(edge);
-        }
-    }
-    number((0..count).map(|position| partition.root(position)))
+    partition
 }
 
 /// Two positions that must be in one class.
@@ -67,7 +77,7 @@ struct Partition {
 }
 
 impl Partition {
-    fn new(automaton: &Automaton, local_is_read: bool) -> Self {
+    fn new(automaton: &Automaton, appearances: Vec<ClassId>) -> Self {
         let positions = &automaton.positions;
         let mut edges = vec![BTreeMap::new(); positions.len()];
         for (id, &edge) in &automaton.edges {
@@ -75,11 +85,15 @@ impl Partition {
         }
         Self {
             parents: (0..positions.len() as PositionId).collect(),
-            appearances: number(positions.iter().map(|it| Appearance::of(it, local_is_read))),
+            appearances,
             late_time_outs: positions.iter().map(|it| it.late_time_out).collect(),
             edges,
             unions: 0,
         }
+    }
+
+    fn classes(&self) -> Vec<ClassId> {
+        number((0..self.parents.len() as PositionId).map(|position| self.root(position)))
     }
 
     fn root(&self, mut position: PositionId) -> PositionId {

@@ -60,12 +60,18 @@ pub(crate) struct Conditions {
     /// What the question of each row reads.
     reads: Vec<Read>,
     locals_read: BTreeSet<LocalRead>,
+    /// How often a check was run.
+    pub runs: u64,
 }
 
 impl Conditions {
     pub fn new() -> Self {
-        let mut conditions =
-            Self { rows: Rows::default(), reads: Vec::new(), locals_read: BTreeSet::new() };
+        let mut conditions = Self {
+            rows: Rows::default(),
+            reads: Vec::new(),
+            locals_read: BTreeSet::new(),
+            runs: 0,
+        };
         // No question may have the number of an answer.
         for _ in 0..=TRUE {
             conditions.add_question(Read::Object(0));
@@ -119,6 +125,7 @@ impl Conditions {
         if self.value(condition, &value_of).is_some() {
             return Ok(Learnt::Answer);
         }
+        self.runs += 1;
         automata.restore(&value_of);
         let check = &automata.instance.conditions[condition];
         let inspect = || automata.instance.inspect(check.property, &check.test);

@@ -6,6 +6,7 @@ pub(crate) mod compatible;
 pub(crate) mod components;
 pub(crate) mod conditions;
 pub(crate) mod cycle_test;
+pub(crate) mod forgetting;
 pub(crate) mod learner;
 pub(crate) mod options;
 pub(crate) mod routes;

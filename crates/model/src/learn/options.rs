@@ -18,7 +18,7 @@ pub(crate) const STATES_AFTER_VIOLATION: usize = 300_000;
 
 /// So many transitions in a row, with as many values of one thing, are the mark of a counter that
 /// never stops. It is above what a `u16` can do.
-const ENDLESS_COUNT: usize = 70_000;
+pub(crate) const ENDLESS_COUNT: usize = 70_000;
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug)]

@@ -79,6 +79,14 @@ pub(crate) struct Route {
     revision: u32,
 }
 
+impl Route {
+    /// Whether the two differ at most in where they lead.
+    pub fn does_as(&self, other: &Route) -> bool {
+        let deeds = |it: &Route| (it.content, it.progress, it.spurious, it.retakes, it.section);
+        deeds(self) == deeds(other) && self.operations == other.operations
+    }
+}
+
 /// Which transitions there are, and which may be merged.
 #[derive(Clone, Copy)]
 pub struct Rules {

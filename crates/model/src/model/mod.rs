@@ -36,9 +36,6 @@ pub struct Model {
     pub scope: Phrase,
     pub(crate) bounded: bool,
     pub(crate) trial_runs: usize,
-    /// To notice hidden state, the shared data is watched, and steps that were run alone are run
-    /// again before a verdict.
-    pub(crate) is_audited: bool,
     pub(crate) stack_bytes: usize,
     /// The machine may follow a schedule in which atomics are not sequentially consistent.
     pub(crate) has_weak_memory: bool,
@@ -60,7 +57,6 @@ impl Model {
             scope: Phrase::default(),
             bounded: false,
             trial_runs: DEFAULT_TRIAL_RUNS,
-            is_audited: true,
             stack_bytes: DEFAULT_STACK_BYTES,
             has_weak_memory: false,
             set_up: Arc::new(move || set_up().instance),
@@ -99,15 +95,7 @@ impl Model {
     /// that the search cannot see. The default is 256, or fewer if the runs are long.
     #[must_use]
     pub fn trial_runs(self, trial_runs: usize) -> Self {
-        Self { trial_runs, is_audited: true, ..self }
-    }
-
-    /// For the shipped models, in which a test looks for hidden state. Looking each time would take
-    /// longer than most of their searches. [`trial_runs`](Self::trial_runs) undoes it.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn known_to_hide_no_state(self) -> Self {
-        Self { trial_runs: 0, is_audited: false, ..self }
+        Self { trial_runs, ..self }
     }
 
     /// The name that traces carry.
@@ -150,9 +138,7 @@ impl Model {
     /// Like [`instance`](Self::instance), for an engine that calls [`Instance::check_tracked`].
     pub(crate) fn guarded_instance(&self) -> Arc<Instance> {
         let mut instance = self.build(true);
-        if self.is_audited {
-            instance.guard();
-        }
+        instance.guard();
         Arc::new(instance)
     }
 

@@ -5,7 +5,7 @@
 
 use super::context;
 use super::stack_span::StackSpan;
-use super::{Op, Step};
+use super::{Kept, Op, Step};
 use riffle_base::Failure;
 use riffle_base::Site;
 use riffle_base::coroutine::{self, Cancelled};
@@ -58,6 +58,9 @@ pub(super) struct Frame {
     pub ignores_timeouts: bool,
     /// `None` if nobody wants them.
     pub notes: RefCell<Option<Vec<Phrase>>>,
+    /// What the last call of a primitive has kept, if an engine wants to know.
+    pub kept: Cell<Option<Kept>>,
+    pub wants_kept: Cell<bool>,
     /// The addresses of the stack at the last bare wait.
     pub stack: StackSpan,
     caught_unwindings: Cell<u32>,
@@ -84,6 +87,8 @@ impl Frame {
             now_nanos: Cell::new(0),
             ignores_timeouts,
             notes: RefCell::new(None),
+            kept: Cell::new(None),
+            wants_kept: Cell::new(false),
             stack: StackSpan::default(),
             caught_unwindings: Cell::new(0),
             locks_held: Cell::new(0),

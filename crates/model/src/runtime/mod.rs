@@ -3,6 +3,7 @@
 //! A process runs in a coroutine. Each sync operation suspends it with an [`Op`], and the engine
 //! that drives it decides when to resume it and with what answer.
 
+mod call;
 pub(crate) mod context;
 pub(crate) mod copies;
 mod frame;
@@ -18,6 +19,7 @@ pub(crate) mod step;
 mod untracked;
 mod value;
 
+pub(crate) use call::{Call, Kept};
 pub use instance::Instance;
 pub(crate) use instance::{
     Condition, FirstValues, ORDINARY_CODE, Object, ObjectKind, ProcessCode, Rule, hidden_state,

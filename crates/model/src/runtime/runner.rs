@@ -2,7 +2,7 @@
 
 use super::context::{self, Mode};
 use super::frame::{Ending, Frame};
-use super::{Id, Instance, Next, untracked};
+use super::{Id, Instance, Kept, Next, untracked};
 use riffle_base::Site;
 use riffle_base::coroutine::unwinding;
 use riffle_base::coroutine::{Coroutine, Stack, Stop};
@@ -68,6 +68,17 @@ impl Runner {
     /// Keeps the progress in `counter` too, where it can be read while this thread is blocked.
     pub fn share_progress(&self, counter: Arc<AtomicU64>) {
         self.frame.shared_progress.get_or_init(|| counter);
+    }
+
+    /// Asks what the primitives keep of their calls, until [`take_kept`](Self::take_kept).
+    pub fn ask_what_is_kept(&self) {
+        self.frame.wants_kept.set(true);
+    }
+
+    /// What the last call has kept, if it has returned or parked since this was asked.
+    pub fn take_kept(&self) -> Option<Kept> {
+        self.frame.wants_kept.set(false);
+        self.frame.kept.take()
     }
 
     /// Takes the step to be at `depth`, after a round of a loop that is not folded by itself.

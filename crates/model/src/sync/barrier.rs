@@ -1,7 +1,7 @@
 //! The reusable barrier.
 
 use super::{Condvar, Mutex};
-use crate::runtime::unnamed;
+use crate::runtime::{Call, unnamed};
 use riffle_base::phrase::{Phrase, phrase};
 
 /// Holds processes back until a given number have arrived. It can be used again and again.
@@ -41,16 +41,20 @@ impl Barrier {
     /// Waits for the others. Gives true to one process of each round, the last to arrive.
     #[track_caller]
     pub fn wait(&self) -> bool {
-        let mut gate = self.moved.wait_while(self.gate.lock(), |gate| gate.open);
+        let call = Call::begin();
+        let mut gate = self.moved.wait_in(&call, 0, self.gate.lock(), |gate| gate.open);
         gate.inside += 1;
         let is_last = gate.inside >= self.parties;
         gate.open = is_last;
-        gate = self.moved.wait_while(gate, |gate| !gate.open);
+        // The last does not wait, so whoever is parked here knows that it is not the last.
+        gate = self.moved.wait_in(&call, 1, gate, |gate| !gate.open);
         gate.inside -= 1;
         gate.open = gate.inside > 0;
         if is_last || !gate.open {
             self.moved.notify_all();
         }
+        drop(gate);
+        call.returns(|| is_last);
         is_last
     }
 }

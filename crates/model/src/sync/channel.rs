@@ -1,7 +1,7 @@
 //! Channels with any number of senders and receivers.
 
-use super::{Condvar, Mutex};
-use crate::runtime::{Data, unnamed};
+use super::{Condvar, Mutex, MutexGuard};
+use crate::runtime::{Call, Data, unnamed};
 use riffle_base::phrase::{Phrase, phrase};
 use std::collections::VecDeque;
 use std::fmt;
@@ -72,42 +72,56 @@ impl<T: Data> Channel<T> {
     #[track_caller]
     pub fn send(&self, value: T) -> Result<(), Closed<T>> {
         let is_full = |queue: &Queue<T>| queue.items.len() >= self.capacity && !queue.closed;
-        let mut queue = self.has_room.wait_while(self.queue.lock(), is_full);
-        if queue.closed {
-            return Err(Closed(value));
-        }
-        queue.items.push_back(value);
-        self.has_item.notify_one();
-        Ok(())
+        let call = Call::begin();
+        let mut queue = self.has_room.wait_in(&call, 0, self.queue.lock(), is_full);
+        let sent = if queue.closed {
+            Err(Closed(value))
+        } else {
+            queue.items.push_back(value);
+            self.has_item.notify_one();
+            Ok(())
+        };
+        drop(queue);
+        call.returns(|| sent.is_ok());
+        sent
     }
 
     /// Waits for a value. Gives `None` once the channel is closed and empty.
     #[track_caller]
     pub fn recv(&self) -> Option<T> {
         let is_empty = |queue: &Queue<T>| queue.items.is_empty() && !queue.closed;
-        self.take(&mut self.has_item.wait_while(self.queue.lock(), is_empty))
+        let call = Call::begin();
+        let queue = self.has_item.wait_in(&call, 0, self.queue.lock(), is_empty);
+        self.take(call, queue)
     }
 
     /// Takes a value if there is one.
     #[track_caller]
     pub fn try_recv(&self) -> Option<T> {
-        self.take(&mut self.queue.lock())
+        self.take(Call::begin(), self.queue.lock())
     }
 
     #[track_caller]
-    fn take(&self, queue: &mut Queue<T>) -> Option<T> {
-        let value = queue.items.pop_front()?;
-        self.has_room.notify_one();
-        Some(value)
+    fn take(&self, call: Call, mut queue: MutexGuard<'_, Queue<T>>) -> Option<T> {
+        let value = queue.items.pop_front();
+        if value.is_some() {
+            self.has_room.notify_one();
+        }
+        drop(queue);
+        call.returns(|| value.clone());
+        value
     }
 
     /// Refuses further values, and wakes everybody. Those already sent can still be received.
     #[track_caller]
     pub fn close(&self) {
+        let call = Call::begin();
         let mut queue = self.queue.lock();
         queue.closed = true;
         self.has_item.notify_all();
         self.has_room.notify_all();
+        drop(queue);
+        call.returns(|| ());
     }
 
     /// A copy of the values waiting to be received, oldest first. This is how a check sees them.
@@ -119,12 +133,20 @@ impl<T: Data> Channel<T> {
     /// The number of values waiting to be received.
     #[track_caller]
     pub fn len(&self) -> usize {
-        self.queue.lock().items.len()
+        self.look(|queue| queue.items.len())
     }
 
     /// Whether no value is waiting.
     #[track_caller]
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.look(|queue| queue.items.is_empty())
+    }
+
+    #[track_caller]
+    fn look<R: Data + Copy>(&self, read: impl FnOnce(&Queue<T>) -> R) -> R {
+        let call = Call::begin();
+        let seen = read(&self.queue.lock());
+        call.returns(|| seen);
+        seen
     }
 }

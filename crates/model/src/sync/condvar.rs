@@ -3,7 +3,7 @@
 use super::mutex::{Guard, Modelled, MutexGuard};
 use crate::runtime::context::{self, Handle, Mode, Read};
 use crate::runtime::step::{self, LoopStart};
-use crate::runtime::{Data, Id, ObjectKind, Op, set_up};
+use crate::runtime::{Call, Data, Id, ObjectKind, Op, set_up};
 use riffle_base::Site;
 use riffle_base::phrase::Phrase;
 use riffle_base::unpoisoned;
@@ -68,7 +68,7 @@ impl Condvar {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {
                 MutexGuard(Guard::Plain(unpoisoned(condvar.wait(guard))))
             }
-            (_, guard) => self.wait_modelled(guard, None, None).0,
+            (_, guard) => self.wait_modelled(guard, None, None, &|| ()).0,
         }
     }
 
@@ -85,7 +85,24 @@ impl Condvar {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {
                 MutexGuard(Guard::Plain(unpoisoned(condvar.wait_while(guard, |now| blocked(now)))))
             }
-            (_, guard) => self.wait_modelled(guard, None, Some(&blocked)).0,
+            (_, guard) => self.wait_modelled(guard, None, Some(&blocked), &|| ()).0,
+        }
+    }
+
+    /// Like [`wait_while`](Self::wait_while), as the wait of this `number` in a `call` that has no
+    /// more use for anything that it has seen so far.
+    #[inline]
+    #[track_caller]
+    pub(super) fn wait_in<'a, T: Data>(
+        &self,
+        call: &Call,
+        number: u8,
+        guard: MutexGuard<'a, T>,
+        blocked: impl Fn(&T) -> bool + Sync,
+    ) -> MutexGuard<'a, T> {
+        match guard.0 {
+            Guard::Plain(guard) => self.wait_while(MutexGuard(Guard::Plain(guard)), blocked),
+            guard => self.wait_modelled(guard, None, Some(&blocked), &|| call.is_parked(number)).0,
         }
     }
 
@@ -100,7 +117,7 @@ impl Condvar {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {
                 from_std(unpoisoned(condvar.wait_timeout(guard, limit)))
             }
-            (_, guard) => self.wait_modelled(guard, Some(limit), None),
+            (_, guard) => self.wait_modelled(guard, Some(limit), None, &|| ()),
         }
     }
 
@@ -117,7 +134,7 @@ impl Condvar {
             (Kind::Plain(condvar), Guard::Plain(guard)) => {
                 from_std(unpoisoned(condvar.wait_timeout_while(guard, limit, |now| blocked(now))))
             }
-            (_, guard) => self.wait_modelled(guard, Some(limit), Some(&blocked)),
+            (_, guard) => self.wait_modelled(guard, Some(limit), Some(&blocked), &|| ()),
         }
     }
 
@@ -162,13 +179,16 @@ impl Condvar {
         guard: Guard<'a, T>,
         limit: Option<Duration>,
         blocked: Option<&dyn Fn(&T) -> bool>,
+        once_parked: &dyn Fn(),
     ) -> (MutexGuard<'a, T>, WaitTimeoutResult) {
         let Guard::Modelled(mut held) = guard else { context::foreign_primitive() };
         let timed_out = blocked.is_none_or(|blocked| blocked(held.value())) && {
             std::hint::cold_path();
             let condvar = self.id();
             let site = Location::caller();
-            held.during(|mutex, value| park(condvar, mutex, value, limit, blocked, site))
+            held.during(|mutex, value| {
+                park(condvar, mutex, value, limit, blocked, once_parked, site)
+            })
         };
         (MutexGuard(Guard::Modelled(held)), WaitTimeoutResult(timed_out))
     }
@@ -182,6 +202,7 @@ fn park<T: Data>(
     value: Box<T>,
     limit: Option<Duration>,
     blocked: Option<&dyn Fn(&T) -> bool>,
+    once_parked: &dyn Fn(),
     site: Site,
 ) -> (Box<T>, bool) {
     // This comes first, so that a check's copy is never staged as the real value.
@@ -196,6 +217,7 @@ fn park<T: Data>(
         step::perform_blocking(Op::Wait { condvar, mutex, deadline_nanos }, site);
     };
     release(value);
+    once_parked();
     let parked = LoopStart::here();
     loop {
         let wake = Op::Wake { condvar, mutex, deadline_nanos, bare: blocked.is_none() };

@@ -2,7 +2,7 @@
 
 use super::{Condvar, Mutex, MutexGuard};
 use crate::runtime::context::{self, Mode};
-use crate::runtime::{Data, Lendable, copies, set_up, step, unnamed};
+use crate::runtime::{Call, Data, Lendable, copies, set_up, step, unnamed};
 use riffle_base::phrase::{Phrase, phrase};
 use std::ops::{Deref, DerefMut};
 use std::{fmt, mem};
@@ -65,13 +65,14 @@ impl<T: Data + Sync> RwLock<T> {
     #[track_caller]
     fn wait_while<'a>(
         &self,
+        call: &Call,
         state: MutexGuard<'a, State<T>>,
         blocked: impl Fn(&State<T>) -> bool + Sync,
     ) -> MutexGuard<'a, State<T>> {
         if context::mode() == Mode::Copying {
             state
         } else {
-            self.released.wait_while(state, blocked)
+            self.released.wait_in(call, 0, state, blocked)
         }
     }
 
@@ -84,9 +85,13 @@ impl<T: Data + Sync> RwLock<T> {
         let blocked = |state: &State<T>| {
             state.writing || (self.prefer == Prefer::Writers && state.queued_writers > 0)
         };
-        let mut state = self.wait_while(self.state.lock(), blocked);
+        let call = Call::begin();
+        let mut state = self.wait_while(&call, self.state.lock(), blocked);
         state.readers += 1;
-        RwLockReadGuard { lock: self, value: state.value.share() }
+        let guard = RwLockReadGuard { lock: self, value: state.value.share() };
+        drop(state);
+        call.returns(|| guard.value.clone());
+        guard
     }
 
     /// Waits for sole access.
@@ -95,13 +100,15 @@ impl<T: Data + Sync> RwLock<T> {
         if context::mode() == Mode::Inspecting {
             step::misuse("a check may only read, so it must not take a write lock");
         }
+        let call = Call::begin();
         let mut state = self.state.lock();
         state.queued_writers += 1;
-        state = self.wait_while(state, |state| state.writing || state.readers > 0);
+        state = self.wait_while(&call, state, |state| state.writing || state.readers > 0);
         state.queued_writers -= 1;
         state.writing = true;
         let guard = RwLockWriteGuard { lock: self, value: state.value.lend(self.keeps_a_copy) };
         drop(state);
+        call.returns(|| guard.value.clone());
         guard
     }
 }
@@ -128,20 +135,26 @@ impl<T: Data + Sync> Drop for RwLockReadGuard<'_, T> {
         if context::mode() == Mode::Inspecting || context::is_aside() {
             return;
         }
+        let call = Call::begin();
         let mut state = self.lock.state.lock();
         state.readers -= 1;
         if state.readers == 0 {
             self.lock.released.notify_all();
         }
+        drop(state);
+        call.returns(|| ());
     }
 }
 
 impl<T: Data + Sync> Drop for RwLockWriteGuard<'_, T> {
     fn drop(&mut self) {
+        let call = Call::begin();
         let mut state = self.lock.state.lock();
         copies::discard(Some(mem::replace(&mut state.value, self.value.take())));
         state.writing = false;
         self.lock.released.notify_all();
+        drop(state);
+        call.returns(|| ());
     }
 }
 

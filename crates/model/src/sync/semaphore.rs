@@ -1,7 +1,7 @@
 //! The counting semaphore.
 
 use super::{Condvar, Mutex};
-use crate::runtime::unnamed;
+use crate::runtime::{Call, unnamed};
 use riffle_base::phrase::{Phrase, phrase};
 
 /// A count of permits. It has no queue, so a waiter can be overtaken for ever.
@@ -33,22 +33,31 @@ impl Semaphore {
     /// Waits for a permit, and takes it.
     #[track_caller]
     pub fn acquire(&self) {
-        *self.released.wait_while(self.permits.lock(), |&permits| permits == 0) -= 1;
+        let call = Call::begin();
+        *self.released.wait_in(&call, 0, self.permits.lock(), |&permits| permits == 0) -= 1;
+        call.returns(|| ());
     }
 
     /// Takes a permit if there is one.
     #[track_caller]
     pub fn try_acquire(&self) -> bool {
+        let call = Call::begin();
         let mut permits = self.permits.lock();
-        permits.checked_sub(1).map(|left| *permits = left).is_some()
+        let has_one = permits.checked_sub(1).map(|left| *permits = left).is_some();
+        drop(permits);
+        call.returns(|| has_one);
+        has_one
     }
 
     /// Adds a permit. Any process may, not only one that took one.
     #[track_caller]
     pub fn release(&self) {
+        let call = Call::begin();
         let mut permits = self.permits.lock();
         *permits += 1;
         self.released.notify_one();
+        drop(permits);
+        call.returns(|| ());
     }
 
     /// The permits that are free now.

@@ -1,32 +1,37 @@
-//! Chooses between the explorer and the symbolic engine, by letting them take turns.
+//! Lets the explorer, the symbolic engine and random runs compete for the answer.
 //!
 //! Nothing cheap tells in advance whether a model suits diagrams. So the explorer begins alone,
-//! which settles small models and shallow bugs. If it goes on, the symbolic engine is given a share
-//! of work for each share that the explorer has done, and the first to have an answer gives it.
+//! which settles small models and shallow bugs. If it goes on, the others are given a share of work
+//! for each *turn* of its own, and the first to have an answer gives it.
 //!
-//! Only one of them runs at a time, and their work is counted, not timed. So the same engine
-//! answers on every machine, for any number of jobs.
+//! Their work is counted, not timed, and they are heard only between turns. So the same engine
+//! answers on every machine, whether or not the symbolic engine has a core to itself.
 
+use super::growth::endless_data;
+use super::rival::Rival;
 use crate::engines::explicit::Explorer;
-use crate::engines::symbolic::Symbolic;
+use crate::engines::hunt::Sampler;
 use crate::learn::options::SearchOptions;
 use crate::model::Model;
-use riffle_base::limits::stopped;
-use riffle_base::phrase::phrase;
+use riffle_base::limits::{Budget, stopped};
+use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::results::{Findings, Verdict};
-use riffle_base::{Result, unpoisoned};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use riffle_base::watchdog::{Heartbeat, supervise};
+use riffle_base::{ErrorKind, Result, unpoisoned};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 use std::time::Instant;
 
-/// The explorer's work is its transitions, times the words of a state. It does this much alone:
-/// a tenth of a second or so.
+/// The explorer does this much work alone: a tenth of a second or so.
 const HEAD_START: u64 = 4_000_000;
 /// Its work in each later turn.
-const TURN: u64 = 500_000;
-/// Its work on two cores, in the time of one unit of the symbolic engine's.
-const EXPLORER_UNITS_PER_SYMBOLIC: u64 = 4;
+const TURN: u64 = 1_000_000;
+/// Its work in the time of one unit of the symbolic engine's.
+const EXPLORER_UNITS_PER_SYMBOLIC: u64 = 2;
+/// Random runs get so many moves after the head start, and then a few percent of the time.
+const FIRST_RANDOM_MOVES: u64 = 150_000;
+const EXPLORER_UNITS_PER_RANDOM_MOVE: u64 = 400;
+/// At this work, a second or so, the data is looked at for endless growth. A bug is news enough.
+const WORK_BEFORE_GROWTH: u64 = 30_000_000;
 
 /// Checks `model` with the options of `explorer`, on whichever engine is quicker.
 pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
@@ -34,28 +39,36 @@ pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings>
     if explorer.options.limits.max_states.is_some() {
         return explorer.run(model);
     }
-    let rival = Arc::new(Mutex::new(Rival {
+    let contest = Arc::new(Mutex::new(Contest {
         model: model.clone(),
         options: explorer.options.clone(),
+        has_one_job: explorer.job_count() == 1,
         started: Instant::now(),
         next_turn_at: HEAD_START,
-        search: None,
+        sampler: Sampler::default(),
+        has_looked_for_growth: false,
+        is_endless: false,
+        rival: None,
         result: None,
     }));
     let mut paced = explorer.clone();
-    let shared = rival.clone();
+    let shared = contest.clone();
     paced.options.pace = Some(Arc::new(move |work| unpoisoned(shared.lock()).keep_up_with(work)));
     let explored = paced.run(model);
 
-    let mut rival = unpoisoned(rival.lock());
-    if !is_answer(&explored) && rival.search.is_some() {
-        // The explorer has run out of room, and has given its memory back.
-        rival.run_until(u64::MAX);
+    let mut contest = unpoisoned(contest.lock());
+    if let Some(mut rival) = contest.rival.take() {
+        if is_answer(&explored) || contest.is_endless || contest.has_answer() {
+            drop(rival.finish());
+        } else {
+            // The explorer has run out of room, and has given its memory back.
+            while !rival.wait() {
+                rival.allow(u64::MAX);
+            }
+            contest.result = Some(rival.finish());
+        }
     }
-    if let Some(search) = rival.search.take() {
-        search.abandon();
-    }
-    match rival.result.take() {
+    match contest.result.take() {
         Some(result) if is_answer(&result) => result,
         Some(result) if !is_answer(&explored) && decided(&result) > decided(&explored) => result,
         _ => explored,
@@ -73,105 +86,104 @@ fn decided(result: &Result<Findings>) -> usize {
     findings.checks.iter().filter(|check| check.verdict != Verdict::Incomplete).count()
 }
 
-/// The symbolic engine's side of the contest.
-struct Rival {
+/// All but the explorer.
+struct Contest {
     model: Model,
     options: SearchOptions,
+    has_one_job: bool,
     started: Instant,
     /// In the explorer's work.
     next_turn_at: u64,
-    /// Under way, and waiting for its next turn.
-    search: Option<Search>,
+    sampler: Sampler,
+    has_looked_for_growth: bool,
+    is_endless: bool,
+    /// The symbolic search, while it is under way.
+    rival: Option<Rival>,
     result: Option<Result<Findings>>,
 }
 
-impl Rival {
-    /// Takes a turn if one is due. Fails, which stops the explorer, once there is an answer.
-    fn keep_up_with(&mut self, explorer_work: u64) -> Result<()> {
-        if self.result.is_none() && explorer_work >= self.next_turn_at {
-            self.next_turn_at = explorer_work + TURN;
-            self.run_until(explorer_work / EXPLORER_UNITS_PER_SYMBOLIC);
-        }
-        match &self.result {
-            Some(result) if is_answer(result) => Err(stopped(phrase!("interrupted"))),
-            _ => Ok(()),
-        }
+impl Contest {
+    fn has_answer(&self) -> bool {
+        self.result.as_ref().is_some_and(is_answer)
     }
 
-    fn run_until(&mut self, work: u64) {
-        let search = self.search.take().unwrap_or_else(|| {
-            let mut options = self.options.clone();
-            options.limits = options.limits.left_since(self.started);
-            Search::start(options, self.model.clone())
-        });
-        // A search that has ended takes no more, and says so below.
-        search.allowances.send(work).ok();
-        match search.signals.recv() {
-            Ok(Signal::Paused) => self.search = Some(search),
-            Ok(Signal::Ended) | Err(_) => self.result = Some(search.finish()),
-        }
-    }
-}
-
-enum Signal {
-    Paused,
-    Ended,
-}
-
-/// A symbolic search on a thread of its own, so that it can wait in the middle of a recursion.
-struct Search {
-    /// How much work it may have done in all when it next pauses.
-    allowances: Sender<u64>,
-    signals: Receiver<Signal>,
-    thread: JoinHandle<Result<Findings>>,
-}
-
-/// The search's end of the channels.
-struct Leash {
-    allowances: Receiver<u64>,
-    signals: Sender<Signal>,
-    /// `None` before the first turn.
-    allowed: Option<u64>,
-}
-
-impl Search {
-    fn start(mut options: SearchOptions, model: Model) -> Self {
-        let (allowances, allowances_received) = channel();
-        let (signal_sender, signals) = channel();
-        let leash = Mutex::new(Leash {
-            allowances: allowances_received,
-            signals: signal_sender.clone(),
-            allowed: None,
-        });
-        options.pace = Some(Arc::new(move |work| unpoisoned(leash.lock()).wait_to_pass(work)));
-        let thread = std::thread::spawn(move || {
-            let result = Symbolic { options }.run(&model);
-            signal_sender.send(Signal::Ended).ok();
-            result
-        });
-        Self { allowances, signals, thread }
-    }
-
-    fn finish(self) -> Result<Findings> {
-        drop(self.allowances);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    }
-
-    /// Waits until it has stopped, so that none of the model's code runs after the verdict.
-    fn abandon(self) {
-        drop(self.finish());
-    }
-}
-
-impl Leash {
-    fn wait_to_pass(&mut self, work: u64) -> Result<()> {
-        while self.allowed.is_none_or(|allowed| work > allowed) {
-            if self.allowed.is_some() {
-                self.signals.send(Signal::Paused).ok();
+    /// Gives the others a turn if one is due. Fails, which stops the explorer, once there is an answer.
+    fn keep_up_with(&mut self, work: u64) -> Result<()> {
+        if work >= self.next_turn_at {
+            self.next_turn_at = work + TURN;
+            if let Some(rival) = self.rival.take_if(Rival::wait) {
+                self.result = Some(rival.finish());
             }
-            let abandoned = |_| stopped(phrase!("interrupted"));
-            self.allowed = Some(self.allowances.recv().map_err(abandoned)?);
+            if !self.has_answer() {
+                self.sample(FIRST_RANDOM_MOVES + work / EXPLORER_UNITS_PER_RANDOM_MOVE)?;
+            }
+            if !self.has_answer() && work >= WORK_BEFORE_GROWTH {
+                self.refuse_endless_data()?;
+            }
+            if self.result.is_none() {
+                self.let_the_rival_reach((work + TURN) / EXPLORER_UNITS_PER_SYMBOLIC);
+            }
+        }
+        if self.has_answer() { Err(stopped(phrase!("interrupted"))) } else { Ok(()) }
+    }
+
+    fn let_the_rival_reach(&mut self, work: u64) {
+        let options = self.options_left();
+        let rival = self.rival.get_or_insert_with(|| Rival::start(options, self.model.clone()));
+        rival.allow(work);
+        if self.has_one_job {
+            rival.wait();
+        }
+    }
+
+    fn sample(&mut self, moves: u64) -> Result<()> {
+        let (mut sampler, options) = (self.sampler, self.options.clone());
+        if !sampler.is_behind(moves) {
+            return Ok(());
+        }
+        let sampled = self.supervised(move |model, heartbeat| {
+            Ok((sampler.run_until(moves, model, &options, heartbeat)?, sampler))
+        });
+        match sampled {
+            Ok((Some(findings), _)) => self.result = Some(Ok(findings)),
+            Ok((None, sampler)) => self.sampler = sampler,
+            Err(stop) if stop.kind() == ErrorKind::Stopped => return Err(stop),
+            Err(refusal) => self.result = Some(Err(refusal)),
         }
         Ok(())
+    }
+
+    fn refuse_endless_data(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.has_looked_for_growth, true) {
+            return Ok(());
+        }
+        let endless: Option<Phrase> = self.supervised(endless_data)?;
+        self.is_endless = endless.is_some();
+        endless.map_or(Ok(()), |name| {
+            Err(stopped(phrase!(
+                "the states seem to have no end, since a random run takes {name} ever further \
+                 (bound it, or set a limit of states to go on)",
+                name
+            )))
+        })
+    }
+
+    /// Runs the model's code where a step that hangs is noticed.
+    fn supervised<T: Send + 'static>(
+        &self,
+        code: impl FnOnce(&Model, &Heartbeat) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let model = self.model.clone();
+        let budget = Budget::new(&self.options_left().limits);
+        supervise(&budget, self.options.step_patience, model.stack_bytes, move |heartbeat| {
+            heartbeat.during("a process", || code(&model, &heartbeat))
+        })?
+    }
+
+    fn options_left(&self) -> SearchOptions {
+        SearchOptions {
+            limits: self.options.limits.left_since(self.started),
+            ..self.options.clone()
+        }
     }
 }

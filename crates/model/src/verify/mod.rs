@@ -1,8 +1,10 @@
 //! Uses engines together: picks one for a model, or has one confirm what another found.
 
 mod choice;
+mod growth;
 mod loom;
 mod orderings;
+mod rival;
 
 use crate::engines::explicit::Explorer;
 use crate::model::Model;

@@ -15,11 +15,13 @@ mod rounds;
 mod search;
 mod store;
 mod tables;
+mod turns;
 mod witness;
 
 use crate::learn::options::{Progress, SearchOptions};
 use crate::model::Model;
 use riffle_base::Result;
+use riffle_base::limits::all_cores;
 use riffle_base::results::{Fairness, Findings};
 use rounds::Purpose;
 use std::sync::Arc;
@@ -37,6 +39,8 @@ pub struct Explorer {
     pub options: SearchOptions,
     /// `None` leaves it to the model whether to learn ahead.
     learn_ahead_after: Option<u64>,
+    /// The work after which the search tries to forget what steps ignore.
+    forget_after: u64,
     jobs: Option<usize>,
 }
 
@@ -49,7 +53,12 @@ impl Default for Explorer {
 impl Explorer {
     /// Every property, weak fairness, spurious wake-ups, all reductions and all cores.
     pub fn new() -> Self {
-        Self { options: SearchOptions::default(), learn_ahead_after: None, jobs: None }
+        Self {
+            options: SearchOptions::default(),
+            learn_ahead_after: None,
+            forget_after: turns::WORK_BEFORE_FORGETTING,
+            jobs: None,
+        }
     }
 
     /// Which endless runs count.
@@ -79,6 +88,12 @@ impl Explorer {
         Self { learn_ahead_after: Some(states), ..self }
     }
 
+    /// For tests: even a small search first finds out which answers the steps ignore.
+    #[doc(hidden)]
+    pub fn forget_at_once(self) -> Self {
+        Self { forget_after: 0, ..self }
+    }
+
     /// With `false`, a wait ends only by a notification or a time-out. std does not promise that.
     pub fn spurious_wake_ups(mut self, spurious_wake_ups: bool) -> Self {
         self.options.spurious_wake_ups = spurious_wake_ups;
@@ -88,6 +103,10 @@ impl Explorer {
     /// The number of threads. Verdicts, counts and traces do not depend on it.
     pub fn jobs(self, jobs: usize) -> Self {
         Self { jobs: Some(jobs.max(1)), ..self }
+    }
+
+    pub(crate) fn job_count(&self) -> usize {
+        self.jobs.unwrap_or_else(all_cores)
     }
 
     riffle_base::limit_setters! { options.limits: max_states, max_memory, timeout, stop_on, }

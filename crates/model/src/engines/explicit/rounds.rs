@@ -3,12 +3,13 @@
 use super::budget::Budget;
 use super::search::Search;
 use super::tables::{Knowledge, Plan, Tables};
+use super::turns::Turns;
 use super::{Explorer, LARGE_STATES};
 use crate::learn::automata::Automata;
-use crate::learn::compatible;
 use crate::learn::learner::{Learner, supervise};
+use crate::learn::{classes, compatible};
 use crate::model::Model;
-use riffle_base::limits::{self, all_cores};
+use riffle_base::limits;
 use riffle_base::property;
 use riffle_base::{Error, ErrorKind, Result};
 
@@ -24,6 +25,8 @@ pub(super) enum Interruption {
     Outdated,
     /// The model is large enough to be worth better tables.
     Large,
+    /// Automata with fewer positions are ready.
+    Forgotten,
     Error(Error),
 }
 
@@ -98,10 +101,17 @@ impl<T> Rounds<T> {
             }
         }
         let budget = Budget::new(&self.explorer, &self.limits);
+        let forget_after = (options.reduces && !is_drawing).then_some(self.explorer.forget_after);
+        let mut turns = Turns::new(&self.model, options, &budget, forget_after);
         loop {
-            let mut search =
-                Search::new(&mut automata, &mut plan, &budget, &properties, self.jobs());
-            match search.run(large_at) {
+            let mut search = Search::new(
+                &mut automata,
+                &mut plan,
+                &budget,
+                &properties,
+                self.explorer.job_count(),
+            );
+            match search.run(large_at, Some(&mut turns)) {
                 Ok(()) => return (self.finish)(search, &self.model, None),
                 Err(Interruption::Error(stop)) if stop.kind() == ErrorKind::Stopped => {
                     return (self.finish)(search, &self.model, Some(stop));
@@ -114,13 +124,19 @@ impl<T> Rounds<T> {
                     let words = search.tables.words;
                     self.improve(learner, &mut automata, &mut plan, words);
                     large_at = NEVER;
+                    if plan.knowledge == Knowledge::Whole {
+                        turns.give_up();
+                    }
+                }
+                Err(Interruption::Forgotten) => {
+                    let forgotten = turns.forgotten.take().expect("it has said so");
+                    automata = forgotten.automata;
+                    plan.knowledge = Knowledge::Met(forgotten.classes);
+                    plan.has_spare_bits = false;
+                    large_at = NEVER;
                 }
             }
         }
-    }
-
-    fn jobs(&self) -> usize {
-        self.explorer.jobs.unwrap_or_else(all_cores)
     }
 
     /// Puts whole automata in place of `automata`, if they may and can be learnt.
@@ -158,9 +174,11 @@ impl<T> Rounds<T> {
         }
         let budget = Budget::new(&self.explorer, &self.limits).widened(STATES_PER_DRAWN_STATE);
         loop {
-            match Search::new(automata, plan, &budget, properties, self.jobs()).run(NEVER) {
+            match Search::new(automata, plan, &budget, properties, self.explorer.job_count())
+                .run(NEVER, None)
+            {
                 Ok(()) => break,
-                Err(Interruption::Outdated | Interruption::Large) => {}
+                Err(Interruption::Outdated | Interruption::Large | Interruption::Forgotten) => {}
                 Err(Interruption::Error(stop)) if stop.kind() == ErrorKind::Stopped => {
                     return Ok(());
                 }
@@ -168,8 +186,9 @@ impl<T> Rounds<T> {
             }
         }
         let mut classes = Vec::new();
-        for (process, &local_is_read) in plan.local_is_read.iter().enumerate() {
-            classes.push(compatible::merge(automata, process, local_is_read));
+        for (automaton, &local_is_read) in automata.processes.iter_mut().zip(&plan.local_is_read) {
+            let appearances = classes::appearances(automaton, local_is_read);
+            classes.push(compatible::merge(automaton, appearances));
         }
         plan.knowledge = Knowledge::Met(classes);
         plan.has_spare_bits = false;

@@ -1,8 +1,8 @@
 //! Makes a [`Catch`] of a failing run, within the limits of the hunt.
 
-use super::Catch;
 use super::shrink::{shrink, switches};
 use super::workers::FailingRun;
+use super::{Catch, ENGINE};
 use crate::machine::{Claim, narrate};
 use crate::results::Move;
 use riffle_base::limits::{Budget, stopped};
@@ -12,6 +12,7 @@ use riffle_base::{ErrorKind, Result};
 
 /// A run of up to this many moves is written down even after a limit, since that takes a moment.
 const ALWAYS_TOLD: usize = 100_000;
+const MOST_SHRINKING_MOVES: usize = 3_000_000;
 /// What an event takes in memory and as JSON, rounded up.
 const BYTES_PER_EVENT: usize = 1_500;
 
@@ -33,7 +34,7 @@ pub(super) fn shrink_and_tell(run: FailingRun, seed: u64, budget: &Budget) -> Re
         )));
     }
     let claim = Claim { property: Some(property.to_owned()), cycle: None };
-    let mut trace = narrate(&model, "hunt", &schedule, &claim)?;
+    let mut trace = narrate(&model, ENGINE, &schedule, &claim)?;
     trace.seed = Some(seed.to_string());
     let switches = switches(&schedule);
     Ok(Catch { property: property.to_owned(), seed, operations_found, switches, trace })
@@ -45,7 +46,7 @@ fn shrunk(run: &FailingRun, budget: &Budget) -> Result<Vec<Move>> {
     let property = run.property;
     let schedule = run.schedule.clone();
     let supervised = supervise(budget, STEP_PATIENCE, model.stack_bytes, move |heartbeat| {
-        shrink(&model, property, schedule, &heartbeat)
+        shrink(&model, property, schedule, MOST_SHRINKING_MOVES, &heartbeat)
     });
     match supervised.flatten() {
         Err(limit) if limit.kind() == ErrorKind::Stopped => Ok(run.schedule.clone()),

@@ -1,10 +1,12 @@
 //! Looks for a failure in many seeded runs, for models too large to exhaust.
 
 mod catch;
+mod sampler;
 mod schedulers;
 mod shrink;
 mod workers;
 
+pub(crate) use sampler::Sampler;
 pub use schedulers::Scheduler;
 
 use crate::model::{Model, Recipe};
@@ -18,6 +20,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use workers::Ending;
 
+const ENGINE: &str = "hunt";
 const OPERATIONS_IN_A_RUN: u64 = 20_000;
 
 /// Gives the model for the run with this seed.

@@ -58,6 +58,17 @@ impl Priorities {
     }
 }
 
+/// Which invariants end a run, and which moves it may make.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub only: Option<&'a str>,
+    pub spurious_wake_ups: bool,
+}
+
+impl Scope<'_> {
+    pub const EVERYTHING: Self = Self { only: None, spurious_wake_ups: true };
+}
+
 /// Moves `machine` until it ends, fails or has made `most_moves`, and gives the moves.
 /// `before_move` can stop the run with an error.
 pub(super) fn run(
@@ -65,6 +76,7 @@ pub(super) fn run(
     scheduler: Scheduler,
     seed: u64,
     most_moves: usize,
+    scope: Scope<'_>,
     before_move: impl FnMut() -> Result<()>,
 ) -> Result<Vec<Move>> {
     let mut random = Random::for_stream(seed, Stream::Schedule);
@@ -72,8 +84,16 @@ pub(super) fn run(
         Scheduler::Random => Policy::Uniform { enabled: Vec::new() },
         Scheduler::Pct => Policy::Pct(Priorities::new(machine.processes.len(), &mut random)),
     };
-    let mut chooser = RandomMoves { policy, random, moves_made: 0, most_moves, before_move };
-    let mut invariants = Invariants::new(&machine.instance, |_| true)?;
+    let mut chooser = RandomMoves {
+        policy,
+        random,
+        moves_made: 0,
+        most_moves,
+        wakes_spuriously: scope.spurious_wake_ups,
+        before_move,
+    };
+    let mut invariants =
+        Invariants::new(&machine.instance, |it| scope.only.is_none_or(|only| only == it))?;
     drive(machine, &mut invariants, &mut chooser)
 }
 
@@ -90,6 +110,7 @@ struct RandomMoves<F> {
     random: Random,
     moves_made: usize,
     most_moves: usize,
+    wakes_spuriously: bool,
     before_move: F,
 }
 
@@ -129,7 +150,7 @@ impl<F: FnMut() -> Result<()>> Chooser for RandomMoves<F> {
         let Some(process) = self.pick_process(machine) else { return Ok(None) };
         (self.before_move)()?;
         self.moves_made += 1;
-        let step = self.pick_spurious_wake_up(machine);
+        let step = self.pick_spurious_wake_up(machine).filter(|_| self.wakes_spuriously);
         Ok(Some(
             step.unwrap_or_else(|| {
                 machine.pick_move(process, |options| self.random.below(options))

@@ -12,8 +12,6 @@ use riffle_base::watchdog::Heartbeat;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
-/// The work allowed, counted in moves so that the result is the same on every machine.
-const MOST_MOVES: usize = 3_000_000;
 /// The lengths to which every process is cut: each up to the first, then doubling up to the second.
 const SHORT_CUTS: usize = 64;
 const LONGEST_CUT: usize = 1 << 15;
@@ -26,14 +24,17 @@ fn is_simpler(one: &[Move], other: &[Move]) -> bool {
     one.len() < other.len() || one.len() == other.len() && switches(one) < switches(other)
 }
 
-/// Gives the best schedule so far once `heartbeat` tells of a limit.
+/// Gives the best schedule so far once `heartbeat` tells of a limit, or it has made `most_moves`.
+/// Counting those keeps the result the same on every machine.
 pub(super) fn shrink(
     model: &Model,
     property: &str,
     schedule: Vec<Move>,
+    most_moves: usize,
     heartbeat: &Heartbeat,
 ) -> Result<Vec<Move>> {
-    let mut shrinker = Shrinker { model, property, heartbeat, best: schedule, moves_made: 0 };
+    let mut shrinker =
+        Shrinker { model, property, heartbeat, best: schedule, moves_made: 0, most_moves };
     loop {
         let before = shrinker.best.clone();
         shrinker.keep_first_moves()?;
@@ -52,11 +53,12 @@ struct Shrinker<'a> {
     heartbeat: &'a Heartbeat,
     best: Vec<Move>,
     moves_made: usize,
+    most_moves: usize,
 }
 
 impl Shrinker<'_> {
     fn may_go_on(&self) -> bool {
-        self.moves_made < MOST_MOVES && self.heartbeat.check().is_ok()
+        self.moves_made < self.most_moves && self.heartbeat.check().is_ok()
     }
 
     /// Cuts every process short at once, which suits a failure that they all take part in.

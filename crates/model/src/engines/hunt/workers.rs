@@ -3,6 +3,7 @@
 //! Runs are taken in order, and all those before a failing one are finished. So unless a limit is
 //! reached, the first failure is the same for any number of threads.
 
+use super::schedulers::Scope;
 use super::{Hunt, MakeModel, schedulers};
 use crate::machine::{Machine, confirm_without_copies};
 use crate::model::Model;
@@ -134,7 +135,14 @@ impl Queue {
             }
             heartbeat.check()
         };
-        let schedule = schedulers::run(&mut machine, scheduler, seed, max_operations, go_on)?;
+        let schedule = schedulers::run(
+            &mut machine,
+            scheduler,
+            seed,
+            max_operations,
+            Scope::EVERYTHING,
+            go_on,
+        )?;
         let violated = machine.violations()?.first().copied();
         if machine.failed.is_some() {
             confirm_without_copies(&model, &schedule)?;

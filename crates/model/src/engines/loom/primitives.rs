@@ -18,6 +18,7 @@ use riffle_base::unpoisoned;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::mem::{ManuallyDrop, replace};
+use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
 /// A condition variable on loom's `park`. loom's own aborts the program at a deadlock, because
@@ -43,6 +44,16 @@ impl Waiters {
     }
 }
 
+/// A process's latest load of an atomic since that was last written.
+///
+/// loom looks for a race only with the last access to an atomic. So a later load, even the writer's
+/// own, would hide this one from a store. The store then shows the race by way of the marker.
+#[derive(Clone)]
+struct Load {
+    process: Id,
+    marker: Rc<Condvar>,
+}
+
 enum Primitive {
     Mutex {
         mutex: Mutex<()>,
@@ -52,9 +63,7 @@ enum Primitive {
     Condvar(Waiters),
     Atomic {
         word: AtomicU64,
-        /// loom looks for a race only with the last access to an atomic. So a thread's own load
-        /// would hide its next store from an earlier load of another thread.
-        marker: Option<Condvar>,
+        loads: RefCell<Vec<Load>>,
     },
 }
 
@@ -83,10 +92,9 @@ impl Primitives {
                 marker: usage.try_locked.contains(&id).then(Condvar::new),
             },
             ObjectKind::Condvar => Primitive::Condvar(Waiters::default()),
-            ObjectKind::Atomic(word) => Primitive::Atomic {
-                word: AtomicU64::new(word.read()),
-                marker: usage.is_weak.then(Condvar::new),
-            },
+            ObjectKind::Atomic(word) => {
+                Primitive::Atomic { word: AtomicU64::new(word.read()), loads: RefCell::default() }
+            }
         });
         let signals = if usage.joins { instance.processes.len() } else { 0 };
         Self {
@@ -103,9 +111,7 @@ impl Primitives {
     }
 
     fn mark(&self, id: Id) {
-        if let Primitive::Mutex { marker: Some(marker), .. }
-        | Primitive::Atomic { marker: Some(marker), .. } = &self.objects[id]
-        {
+        if let Primitive::Mutex { marker: Some(marker), .. } = &self.objects[id] {
             marker.notify_all();
         }
     }
@@ -115,11 +121,11 @@ impl Primitives {
         waiters
     }
 
-    fn atomic(&self, id: Id) -> &AtomicU64 {
-        let Primitive::Atomic { word, .. } = &self.objects[id] else {
+    fn atomic(&self, id: Id) -> (&AtomicU64, &RefCell<Vec<Load>>) {
+        let Primitive::Atomic { word, loads } = &self.objects[id] else {
             unreachable!("not an atomic")
         };
-        word
+        (word, loads)
     }
 }
 
@@ -256,20 +262,39 @@ impl<'a> Performer<'a> {
         }
     }
 
+    /// Has a write that is about to be made race with each load that is not the last.
+    fn mark_hidden_loads(&self, loads: &RefCell<Vec<Load>>) {
+        // loom may switch threads at each marker, so the list is not borrowed then.
+        let hidden = loads.borrow().split_last().map(|(_, earlier)| earlier.to_vec());
+        for load in hidden.iter().flatten().filter(|load| load.process != self.process) {
+            load.marker.notify_all();
+        }
+    }
+
     fn access(&self, atomic: Id, action: Action, order: Ordering) -> u64 {
         if action.is_weak(order) {
             self.state.note_usage(|usage| !replace(&mut usage.is_weak, true));
         }
-        self.primitives.mark(atomic);
-        let word = self.primitives.atomic(atomic);
+        let (word, loads) = self.primitives.atomic(atomic);
         let is_sequential = !self.primitives.is_weak;
+        if action != Action::Load {
+            self.mark_hidden_loads(loads);
+        }
         let old = match action {
             Action::Load if is_sequential => return word.fetch_add(0, Ordering::Acquire),
             Action::Store(new) if is_sequential => {
                 word.swap(new, Ordering::Release);
                 0
             }
-            Action::Load => return word.load(order),
+            Action::Load => {
+                let marker = Rc::new(Condvar::new());
+                marker.notify_all();
+                let found = word.load(order);
+                let mut loads = loads.borrow_mut();
+                loads.retain(|load| load.process != self.process);
+                loads.push(Load { process: self.process, marker });
+                return found;
+            }
             Action::Store(new) => {
                 word.store(new, order);
                 0
@@ -286,6 +311,7 @@ impl<'a> Performer<'a> {
             Action::Or(operand) => word.fetch_or(operand, order),
             Action::Xor(operand) => word.fetch_xor(operand, order),
         };
+        loads.borrow_mut().clear();
         // Checks read this copy, because a load of theirs would be a step for loom.
         let (new, _) = action.apply(old);
         self.instance.objects[atomic].word().write(new);

@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 const MAIN_SHARE: f64 = 0.6;
 /// A primitive with more values than this is taken for a counter.
 const MANY_VALUES: usize = 256;
+/// So is one with more than this, if a user has locations enough to remember each, like a ticket.
+const MANY_COPIED_VALUES: usize = 16;
 /// What one primitive adds to the ties of each of its main users. Integers keep equal sums equal.
 const TIE: i64 = 1 << 20;
 
@@ -38,7 +40,11 @@ impl Order {
         }
         for (&primitive, users) in users.iter().filter(|(it, _)| !table.is_process(**it)) {
             let user_ranks: Vec<usize> = users.iter().map(|&user| ranks[user]).collect();
-            seats.push((seat(&user_ranks, table.values(primitive).count()), primitive));
+            let values = table.values(primitive).count();
+            let is_copied = |&user: &Id| table.values(user).count() >= values;
+            let is_counter =
+                values > MANY_VALUES || values > MANY_COPIED_VALUES && users.iter().any(is_copied);
+            seats.push((seat(&user_ranks, is_counter), primitive));
         }
         seats.sort_unstable();
 
@@ -75,10 +81,10 @@ enum Side {
     FarBelow,
 }
 
-fn seat(user_ranks: &[usize], values: usize) -> Seat {
+fn seat(user_ranks: &[usize], is_counter: bool) -> Seat {
     let first = user_ranks.iter().copied().min().expect("a watched primitive has a user");
     let last = user_ranks.iter().copied().max().unwrap_or(first);
-    if values > MANY_VALUES {
+    if is_counter {
         // Saturation counts up in place at an event's top level. Lower down, each new value would
         // copy a node that holds all the others.
         Seat { rank: first, side: Side::Above }

@@ -2,7 +2,7 @@
 
 use super::binding::Binding;
 use super::values::{ValueId, Values};
-use crate::runtime::{Id, Next};
+use crate::runtime::{Id, Kept, Next};
 use riffle_base::Site;
 use rustc_hash::FxHashMap;
 
@@ -71,9 +71,9 @@ pub struct Position {
     /// The process wants its mutex back after a time-out, so time has passed since it let go.
     pub has_timed_out: bool,
     /// The operation in full, which the code must come to again whenever it is run.
-    pub(super) next: Next,
-    /// The edge that leads here, within the step.
-    pub(super) parent: Option<EdgeId>,
+    pub(in crate::learn) next: Next,
+    /// The first edge that led here, within the step.
+    pub(in crate::learn) parent: Option<EdgeId>,
     /// The operations since the step began.
     pub(super) depth: u32,
 }
@@ -124,6 +124,8 @@ pub struct Automaton {
     pub edges: FxHashMap<EdgeId, Edge>,
     pub locals: Values,
     pub(super) step_starts: FxHashMap<StepStart, PositionId>,
+    /// By the position at which a call of a primitive began, and what it has kept.
+    pub(super) calls: FxHashMap<(PositionId, Kept), PositionId>,
     /// The positions that bind a condvar.
     pub(super) bindings: FxHashMap<PositionId, Binding>,
     /// For a wait that has one, the binding position before it.
@@ -142,7 +144,10 @@ impl Automaton {
     }
 
     /// `position`, and then those before it in its step.
-    pub(super) fn ancestors(&self, position: PositionId) -> impl Iterator<Item = PositionId> {
+    pub(in crate::learn) fn ancestors(
+        &self,
+        position: PositionId,
+    ) -> impl Iterator<Item = PositionId> {
         std::iter::successors(Some(position), |&at| Some(self.position(at).parent?.from))
     }
 }

@@ -3,7 +3,7 @@
 use super::automaton::StepStart;
 use super::values::{ValueId, intern};
 use super::{Automata, Edge, EdgeId, Pending, Position, PositionId};
-use crate::runtime::{Action, Id, Next, Op, Value};
+use crate::runtime::{Action, Id, Kept, Next, Op, Value};
 use riffle_base::Result;
 use riffle_base::limits::stopped;
 use riffle_base::phrase::{Phrase, phrase};
@@ -68,6 +68,28 @@ impl Automata {
         let start = at_depth.last().unwrap_or(from);
         self.expect_next(process, start, next)?;
         Ok(start)
+    }
+
+    /// The one position of all ways through a call that have `kept` the same.
+    pub(super) fn after_call(
+        &mut self,
+        process: Id,
+        parent: EdgeId,
+        kept: Kept,
+        writes: Option<ValueId>,
+        next: Next,
+    ) -> Result<PositionId> {
+        let automaton = &self.processes[process];
+        let is_start = |&at: &PositionId| automaton.position(at).depth == kept.since_depth;
+        let start = automaton.ancestors(parent.from).find(is_start).expect("the call has begun");
+        let key = (start, kept);
+        if let Some(&known) = automaton.calls.get(&key) {
+            self.expect_next(process, known, &next)?;
+            return Ok(known);
+        }
+        let position = self.extend_step(process, parent, writes, next)?;
+        self.processes[process].calls.insert(key, position);
+        Ok(position)
     }
 
     /// The position after `parent`, further on in the same step.

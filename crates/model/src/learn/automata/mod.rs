@@ -18,7 +18,7 @@ mod values;
 pub(crate) use automaton::{Automaton, Edge, EdgeId, Pending, Position, PositionId};
 pub(super) use bare_waits::Unfolding;
 pub(super) use rerun::Observed;
-pub(crate) use values::ValueId;
+pub(crate) use values::{MANY_VALUES, MAX_GROWTH_BYTES, ValueId};
 
 use super::routes::Rules;
 use super::trials::{self, Trials};
@@ -30,11 +30,15 @@ use riffle_base::limits::Budget;
 use riffle_base::watchdog::Heartbeat;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use suspended::SuspendedSteps;
 use values::{Values, intern};
 
 /// Fairness is judged with one bit of a word for each process.
 const MAX_PROCESSES: usize = u64::BITS as usize;
+
+/// And one more for each byte of a value.
+const WORK_OF_AN_EDGE: u64 = 600;
 
 /// The mutexes that a condvar has been seen with.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +78,8 @@ pub struct Automata {
     pub revision: u32,
     pub largest_value_bytes: usize,
     pub heartbeat: Arc<Heartbeat>,
+    merges_calls: bool,
+    work: u64,
     /// In the order of learning.
     learnt: Vec<LearntEdge>,
     trials: Rc<Trials>,
@@ -96,15 +102,21 @@ impl Automata {
         let instance = model.guarded_instance();
         instance.validate(MAX_PROCESSES, "the explorer")?;
         let trials = trials::run(model, &instance, rules, &heartbeat, budget)?;
-        Self::start(instance, Rc::new(trials), unfolding, heartbeat)
+        Self::start(instance, Rc::new(trials), rules.merges_sections, unfolding, heartbeat)
     }
 
     /// Automata of the same model that have forgotten every edge.
     pub fn afresh(&self, model: &Model) -> Result<Self> {
         let unfolding = self.bare_waits.unfolding.clone();
+        let instance = model.guarded_instance();
+        // A step that is taken from the trials is not run again, and would never show this.
+        for (fresh, own) in instance.processes.iter().zip(&self.instance.processes) {
+            fresh.skips_a_state.store(own.skips_a_state.load(Relaxed), Relaxed);
+        }
         Self::start(
-            model.guarded_instance(),
+            instance,
             self.trials.clone(),
+            self.merges_calls,
             unfolding,
             self.heartbeat.clone(),
         )
@@ -113,6 +125,7 @@ impl Automata {
     fn start(
         instance: Arc<Instance>,
         trials: Rc<Trials>,
+        merges_calls: bool,
         unfolding: Unfolding,
         heartbeat: Arc<Heartbeat>,
     ) -> Result<Self> {
@@ -134,6 +147,8 @@ impl Automata {
             revision: 0,
             largest_value_bytes: 0,
             heartbeat,
+            merges_calls,
+            work: 0,
             learnt: Vec::new(),
             trials,
             has_run_alone: false,
@@ -173,6 +188,11 @@ impl Automata {
         self.learnt.len()
     }
 
+    /// What learning has cost, in the explorer's units: the words of the states that it makes.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
     /// Where `process` goes from a position on `input`. The first time, this runs its code.
     pub fn edge(&mut self, process: Id, from: PositionId, input: u32) -> Result<Edge> {
         let id = EdgeId { from, input };
@@ -185,6 +205,7 @@ impl Automata {
         }
         let revision = self.revision;
         let observed = self.observe(process, id)?;
+        self.work += WORK_OF_AN_EDGE + self.largest_value_bytes as u64;
         let mut writes = None;
         if let Some(value) = observed.wrote {
             let object = self.position(process, from).written().expect("the operation wrote");
@@ -194,6 +215,8 @@ impl Automata {
             self.enter_step(process, local, observed.next)?
         } else if observed.looped {
             self.loop_start(process, from, observed.depth, &observed.next)?
+        } else if let Some(kept) = observed.kept.filter(|_| self.merges_calls) {
+            self.after_call(process, id, kept, writes, observed.next)?
         } else {
             self.extend_step(process, id, writes, observed.next)?
         };

@@ -3,7 +3,7 @@
 use super::{Automata, EdgeId, LearntEdge, Pending, Position, PositionId, ValueId};
 use crate::learn::trials::{Answer, contradiction};
 use crate::model::Model;
-use crate::runtime::{Id, Instance, Next, Op, Runner, Value, hidden_state};
+use crate::runtime::{Id, Instance, Kept, Next, Op, Runner, Value, hidden_state};
 use riffle_base::Result;
 use std::sync::Arc;
 
@@ -20,6 +20,7 @@ pub(in crate::learn) struct Observed {
     pub depth: u32,
     /// The code came back to the start of a loop whose rounds have no memory.
     pub looped: bool,
+    pub kept: Option<Kept>,
 }
 
 impl Automata {
@@ -101,6 +102,7 @@ impl Automata {
         let wrote = written.map(|cell| cell.get());
         let progress_before = runner.progress();
         let steps_before = runner.steps();
+        runner.ask_what_is_kept();
         let next = runner.advance(answer)?;
         instance.check_tracked(process)?;
         Ok(Observed {
@@ -110,6 +112,7 @@ impl Automata {
             local: (runner.steps() > steps_before).then(|| instance.processes[process].local.get()),
             depth: runner.depth(),
             looped: runner.looped(),
+            kept: runner.take_kept(),
         })
     }
 
@@ -191,7 +194,7 @@ impl Automata {
         if !self.starts_like(&fresh) {
             return Err(hidden_state("the set-up made two different systems"));
         }
-        if !self.has_run_alone || !model.is_audited {
+        if !self.has_run_alone {
             return Ok(());
         }
         let _restored = fresh.restore_on_drop();

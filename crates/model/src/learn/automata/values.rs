@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 
 const MAX_VALUES: usize = 1 << 22;
 /// A value that is new so often, and has outgrown the first by this much, is taken to be endless.
-const MANY_VALUES: usize = 256;
-const MAX_GROWTH_BYTES: usize = 1 << 14;
+pub(crate) const MANY_VALUES: usize = 256;
+pub(crate) const MAX_GROWTH_BYTES: usize = 1 << 14;
 /// Data with fewer values than this is not blamed for a search that was stopped.
 const SUSPECT_VALUES: usize = 64;
 

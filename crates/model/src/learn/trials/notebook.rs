@@ -4,7 +4,7 @@ use super::checks::CheckAudit;
 use crate::learn::automata::Observed;
 use crate::machine::Machine;
 use crate::model::Model;
-use crate::runtime::{Id, Next, Op, Value, hidden_state};
+use crate::runtime::{Id, Kept, Next, Op, Value, hidden_state};
 use indexmap::{IndexMap, IndexSet};
 use riffle_base::Result;
 use riffle_base::source_line;
@@ -54,6 +54,7 @@ struct Effect {
     local: Option<ValueNumber>,
     depth: u32,
     looped: bool,
+    kept: Option<Kept<ValueNumber>>,
 }
 
 #[derive(Default)]
@@ -107,6 +108,7 @@ impl Trials {
             local: effect.local.map(value),
             depth: effect.depth,
             looped: effect.looped,
+            kept: effect.kept.clone().map(|kept| kept.map(value)),
         }
     }
 
@@ -150,6 +152,7 @@ impl<'a> Recorder<'a> {
 
     pub fn before(&mut self, machine: &Machine, process: Id) {
         self.op = machine.pending(process).filter(|_| !machine.is_parked(process));
+        machine.processes[process].runner.ask_what_is_kept();
         self.progress_before = machine.processes[process].runner.progress();
     }
 
@@ -212,6 +215,7 @@ impl<'a> Recorder<'a> {
             local: enters_step.then(|| self.trials.number(local.get())),
             depth: state.runner.depth(),
             looped: state.runner.looped(),
+            kept: state.runner.take_kept().map(|kept| kept.map(|value| self.trials.number(value))),
         }
     }
 }

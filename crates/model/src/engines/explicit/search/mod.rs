@@ -11,6 +11,7 @@ use super::budget::{Budget, Stage};
 use super::rounds::Interruption;
 use super::store::{Address, SHARDS, Shard, Store};
 use super::tables::{Plan, Tables};
+use super::turns::Turns;
 use crate::learn::automata::Automata;
 use crate::learn::conditions::{Conditions, Learnt};
 use crate::learn::options::STATES_AFTER_VIOLATION;
@@ -33,6 +34,8 @@ const PARALLEL_STATES: usize = 4096;
 const STORED_PER_BATCH_STATE: usize = 32;
 const SMALL_BATCH_STATES: usize = 1024;
 const ROOM_PER_BATCH_STATE: usize = 8;
+
+const WORK_OF_RESTORING: u64 = 8;
 
 pub struct Search<'a> {
     pub automata: &'a mut Automata,
@@ -83,7 +86,11 @@ impl<'a> Search<'a> {
     }
 
     /// Finds every state, but leaves off once there are more than `large_at`.
-    pub fn run(&mut self, large_at: u64) -> Result<(), Interruption> {
+    pub fn run(
+        &mut self,
+        large_at: u64,
+        mut turns: Option<&mut Turns<'_>>,
+    ) -> Result<(), Interruption> {
         let pool = OnceCell::new();
         let mut batch = Batch::default();
         let mut give_up_at = usize::MAX;
@@ -115,18 +122,29 @@ impl<'a> Search<'a> {
                     };
                     workers = pool.get_or_init(build).as_ref();
                 }
+                let work_before = self.work();
                 self.expand(batch.chunks(), workers)?;
                 self.insert(batch.chunks(), workers)?;
                 if !self.violations.is_empty() {
                     give_up_at = give_up_at.min(self.store.len() + STATES_AFTER_VIOLATION);
-                } else if let Some(pace) = &self.plan.options.pace {
-                    // A transition takes time in proportion to the size of a state.
-                    pace(self.transitions * self.tables.words as u64)?;
+                } else if let Some(turns) = &mut turns {
+                    turns.after(self.work() - work_before, self.automata)?;
+                    if turns.forgotten.is_some() {
+                        return Err(Interruption::Forgotten);
+                    }
                 }
             }
             self.store.close_level();
         }
         Ok(())
+    }
+
+    /// A transition takes time in proportion to the size of a state, and so does running a check.
+    fn work(&self) -> u64 {
+        let cells = (self.automata.processes.len() + self.automata.values.len()) as u64;
+        self.transitions * self.tables.words as u64
+            + self.automata.work()
+            + self.conditions.runs * cells * WORK_OF_RESTORING
     }
 
     fn most_batch_states(&self) -> usize {

@@ -3,6 +3,9 @@
 extern crate riffle_model as riffle;
 
 mod bare_waits;
+mod explosions;
+mod forgetting;
+mod growth;
 mod orderings;
 mod time_outs;
 

@@ -3,7 +3,7 @@
 use crate::{assert_violates, model, on_each_engine};
 use riffle::sync::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use riffle::sync::{AtomicBool, AtomicU8, Mutex};
-use riffle::{C11, Explorer, Model, Random, Step, Verdict, progress, retry, verify};
+use riffle::{C11, Explorer, Loom, Model, Random, Step, Verdict, progress, retry, verify};
 use std::collections::BTreeSet;
 
 fn publication(store: Ordering, load: Ordering) -> Model {
@@ -100,6 +100,30 @@ fn litmus(code: Vec<Vec<Access>>) -> Model {
         });
     })
     .trial_runs(0)
+}
+
+#[test]
+fn loom_sees_every_interleaving_of_weak_accesses() {
+    let mut random = Random::new(2);
+    for number in 0..40 {
+        let mut access = || {
+            let atomic = random.below(4) as usize / 3;
+            Access {
+                atomic,
+                kind: random.below(5),
+                strength: random.below(2) as usize,
+                guard: None,
+            }
+        };
+        let code = match number % 2 {
+            0 => vec![vec![access(), access(), access()], vec![access(), access(), access()]],
+            _ => vec![vec![access(), access()], vec![access()], vec![access(), access()]],
+        };
+        let model = litmus(code.clone());
+        let [sequential, seen] = [Explorer::new().run(&model), Loom::new().run(&model)]
+            .map(|it| BTreeSet::from_iter(it.unwrap().outcomes::<Vec<Vec<u8>>>()));
+        assert!(sequential.is_subset(&seen), "{code:?}");
+    }
 }
 
 #[test]
