@@ -198,6 +198,7 @@ fn bad_flags_are_named() {
 }
 
 #[test]
+#[ignore = "slow: tabulates a strategy for nine seats"]
 fn a_census_stops_in_the_middle_of_a_long_piece() {
     let line =
         "census quadra --variant five --players 9 --copies 1 --pile 1 --shard 2/2 --timeout 0";

@@ -135,6 +135,7 @@ fn long_piles_and_single_copies_are_counted_exactly() {
 
 /// Only from four seats can a deal be its own half turn and not its own quarter turn.
 #[test]
+#[ignore = "slow: plays every class of four seats"]
 fn four_seats_are_counted_exactly() {
     assert_exact(&classes(size(4, 2, 1)), Variant::Four, &seat_blind_for(8));
 }

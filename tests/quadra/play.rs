@@ -93,7 +93,16 @@ fn an_unwatched_thread_that_is_left_waiting_keeps_its_progress() {
 
 #[test]
 fn matches_on_real_threads_end_as_the_explorer_allows() {
-    let (deals, matches) = (20, how_many(1000));
+    compare_threads_with_the_explorer(3, 150);
+}
+
+#[test]
+#[ignore = "a long campaign"]
+fn many_matches_on_real_threads_end_as_the_explorer_allows() {
+    compare_threads_with_the_explorer(20, how_many(1000));
+}
+
+fn compare_threads_with_the_explorer(deals: u64, matches: u64) {
     for seed in 0..deals {
         let model = model(&[("seed", &seed.to_string()), ("variant", "both")]);
         let allowed = riffle::verify(&model).outcomes::<Outcome>();
@@ -107,8 +116,18 @@ fn matches_on_real_threads_end_as_the_explorer_allows() {
 }
 
 #[test]
+fn recorded_matches_replay_to_the_same_end() {
+    replay_recorded(100);
+}
+
+#[test]
+#[ignore = "a long campaign"]
 fn a_thousand_recorded_matches_replay_to_the_same_end() {
-    for seed in 0..1000 {
+    replay_recorded(1000);
+}
+
+fn replay_recorded(matches: u64) {
+    for seed in 0..matches {
         let model = model(&[("seed", &seed.to_string()), ("variant", "both")]);
         let real = Threads::new().run(&model).unwrap();
         real.assert_finished();

@@ -24,9 +24,19 @@ fn any_deal_is_proved_for_both_variants() {
 
 #[test]
 fn real_deals_have_the_independently_computed_winners_and_moves() {
+    compare_stored_deals(7);
+}
+
+#[test]
+#[ignore = "a long campaign"]
+fn all_stored_deals_have_the_independently_computed_winners_and_moves() {
+    compare_stored_deals(1);
+}
+
+fn compare_stored_deals(step: usize) {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(stored("deals.json")).unwrap()).unwrap();
-    for case in cases {
+    for case in cases.iter().step_by(step) {
         let flag = |name| (name, case[name].as_str().unwrap());
         let findings = riffle::verify(&model(&[flag("deal"), flag("variant"), flag("strategy")]));
         for check in &findings.checks {

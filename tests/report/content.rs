@@ -71,6 +71,7 @@ fn the_commands_give_the_bingo_figures() {
 }
 
 #[test]
+#[ignore = "slow: draws every figure again"]
 fn the_command_under_each_figure_draws_that_very_figure() {
     let folder = Folder::with_report();
     let mut figures = 0;

@@ -3,6 +3,12 @@
 #[derive(Clone, Copy)]
 pub struct Digest(u64);
 
+impl Default for Digest {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Digest {
     pub fn new() -> Self {
         Self(0xcbf2_9ce4_8422_2325)

@@ -103,6 +103,12 @@ struct Draft {
     target: PathBuf,
 }
 
+impl Default for Drafts {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Drafts {
     pub fn new() -> Self {
         Self { written: Vec::new(), _writing: WRITING.read() }
