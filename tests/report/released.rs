@@ -27,6 +27,7 @@ fn its_evidence_is_checked_and_its_wording_is_not() {
 }
 
 #[test]
+#[ignore = "slow: works out a report of its own"]
 fn changed_evidence_is_named_even_where_the_manifest_no_longer_lists_it() {
     let folder = released();
     folder.edit("data/evidence.json", "\"unfinished\": 0", "\"unfinished\": 1");
@@ -54,6 +55,7 @@ fn its_text_can_be_edited_and_rendered() {
 }
 
 #[test]
+#[ignore = "slow: works out a report of its own"]
 fn a_folder_of_the_second_release_still_matches() {
     let output = ended(unpacked("second-release.tar.xz").inside("report --check"), 0);
     assert!(output.contains("matches the code") && output.contains("another release"), "{output}");

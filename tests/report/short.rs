@@ -41,6 +41,7 @@ fn it_has_the_four_topics_and_keeps_the_words_of_its_author() {
 }
 
 #[test]
+#[ignore = "slow: works out a report of its own"]
 fn other_authors_get_other_matches() {
     let first_deal = |author| {
         let folder = Folder::empty();

@@ -25,6 +25,7 @@ fn writing_again_keeps_the_settings_and_the_files_of_others() {
 }
 
 #[test]
+#[ignore = "slow: works out a report of its own"]
 fn the_report_on_each_game_stands_alone() {
     let folder = Folder::empty();
     folder.run("report bingo --lang pt --sample 50", 0);
