@@ -6,10 +6,10 @@
 mod programs;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-const REPETITIONS: usize = 5;
+const REPETITIONS: usize = 15;
 
 /// Standard benchmarks, each with a size and the number of its executions.
 const OPTIMAL: [(&str, usize, u64); 18] = [
@@ -31,33 +31,61 @@ const OPTIMAL: [(&str, usize, u64); 18] = [
     ("mutex", 7, 5_040),
 ];
 
-/// Each of some threads adds 1 to an atomic. loom takes at most four, and riffle gets eight.
-macro_rules! increments {
-    ($($library:ident)::+, $threads:expr) => {{
-        let count = Arc::new($($library)::+::sync::atomic::AtomicUsize::new(0));
-        let spawn = |_| {
-            let count = count.clone();
-            $($library)::+::thread::spawn(move || count.fetch_add(1, Relaxed))
-        };
-        for thread in (0..$threads).map(spawn).collect::<Vec<_>>() {
-            thread.join().unwrap();
+/// One text for both checkers: `fib` 4, and four threads that each add 1 to an atomic.
+macro_rules! programs {
+    ($module:ident, $($library:ident)::+) => {
+        mod $module {
+            use $($library)::+::{sync::atomic::AtomicUsize, thread};
+            use std::sync::Arc;
+            use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+            fn in_threads(count: usize, code: fn(&[AtomicUsize; 2], usize)) {
+                let atomics = Arc::new([AtomicUsize::new(1), AtomicUsize::new(1)]);
+                let spawn = |me| {
+                    let atomics = atomics.clone();
+                    thread::spawn(move || code(&atomics, me))
+                };
+                for thread in (0..count).map(spawn).collect::<Vec<_>>() {
+                    thread.join().unwrap();
+                }
+            }
+
+            pub fn fib() {
+                in_threads(3, |atomics, me| {
+                    for _ in 0..if me == 2 { 1 } else { 4 } {
+                        let sum = atomics[0].load(Acquire) + atomics[1].load(Acquire);
+                        if me < 2 {
+                            atomics[me].store(sum, Release);
+                        }
+                    }
+                });
+            }
+
+            pub fn increments() {
+                in_threads(4, |atomics, _| _ = atomics[0].fetch_add(1, Relaxed));
+            }
         }
-    }};
+    };
 }
 
-fn with_loom() -> u64 {
-    let executions = Arc::new(std::sync::atomic::AtomicU64::new(0));
+programs!(on_loom, loom);
+programs!(on_riffle, riffle::std);
+
+/// loom does not finish `fib` 4, so it is stopped after `most` executions.
+fn with_loom(code: fn(), most: Option<usize>) -> u64 {
+    let executions = Arc::new(AtomicU64::new(0));
     let tally = executions.clone();
-    loom::model(move || {
-        increments!(loom, 4);
+    let mut builder = loom::model::Builder::new();
+    (builder.max_permutations, builder.checkpoint_interval) = (most, 100);
+    builder.check(move || {
+        code();
         tally.fetch_add(1, Relaxed);
     });
     executions.load(Relaxed)
 }
 
-fn with_riffle(jobs: usize, threads: usize) -> u64 {
-    let findings = riffle::Checker::new().jobs(jobs).run(move || increments!(riffle::std, threads));
-    findings.unwrap().checks[0].executions.unwrap()
+fn with_riffle(jobs: usize, code: impl Fn() + Send + Sync + 'static) -> u64 {
+    riffle::Checker::new().jobs(jobs).run(code).unwrap().checks[0].executions.unwrap()
 }
 
 fn per_second(search: impl Fn() -> u64) -> f64 {
@@ -73,7 +101,7 @@ fn peak_memory() -> String {
 
 fn main() {
     for threads in [6, 9] {
-        let executions = with_riffle(1, threads);
+        let executions = with_riffle(1, move || drop(programs::benchmark("ainc", threads)));
         println!("peak memory after {executions} executions: {}", peak_memory());
     }
     for (name, size, optimal) in OPTIMAL {
@@ -83,14 +111,18 @@ fn main() {
         println!("{name} {size}: {optimal} executions in {:.2?}", started.elapsed());
     }
 
+    let (ours, looms) =
+        (with_riffle(1, on_riffle::increments), with_loom(on_loom::increments, None));
+    println!("four increments: {ours} executions, and {looms} on loom");
+
     // They take turns, since a machine's speed drifts.
     let [mut one_core, mut two_cores, mut loom] = [0.0_f64; 3];
     for _ in 0..REPETITIONS {
-        one_core = one_core.max(per_second(|| with_riffle(1, 8)));
-        two_cores = two_cores.max(per_second(|| with_riffle(2, 8)));
-        loom = loom.max(per_second(with_loom));
+        one_core = one_core.max(per_second(|| with_riffle(1, on_riffle::fib)));
+        two_cores = two_cores.max(per_second(|| with_riffle(2, on_riffle::fib)));
+        loom = loom.max(per_second(|| with_loom(on_loom::fib, Some(2_000))));
     }
-    println!("loom: {loom:.0} executions a second");
+    println!("fib 4 on loom: {loom:.0} executions a second");
     println!("one core: {one_core:.0}, which is {:.1} times loom", one_core / loom);
     println!("two cores: {two_cores:.0}, which is {:.2} times one", two_cores / one_core);
 }
