@@ -223,11 +223,13 @@ fn with_thread<T>(code: impl FnOnce(&mut ThreadState) -> T) -> T {
 }
 
 /// Gives the value found. `initial` is the word's value before its first write.
+#[inline(always)]
 #[track_caller]
 pub(crate) fn read(word: &Identity, initial: u64, read: Read, wording: &'static Wording) -> u64 {
     request(Op::Read(Variable { object: object(word), initial }, read), wording)
 }
 
+#[inline(always)]
 #[track_caller]
 pub(crate) fn store(
     word: &Identity,

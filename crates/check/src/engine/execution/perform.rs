@@ -12,7 +12,7 @@ const EVENTS_BETWEEN_BUDGET_CHECKS: usize = 1 << 12;
 
 impl Execution<'_> {
     /// Performs the events from `first` on, which have just been added.
-    #[inline]
+    #[inline(never)]
     pub fn perform_from(&mut self, first: Stamp) -> Step {
         for stamp in first..self.graph.len() {
             if (stamp + 1).is_multiple_of(EVENTS_BETWEEN_BUDGET_CHECKS) {
@@ -24,7 +24,7 @@ impl Execution<'_> {
     }
 
     /// Performs an event that an earlier run has added.
-    #[inline]
+    #[inline(always)]
     pub(super) fn perform_again(&mut self, stamp: Stamp) -> Step {
         if !self.refresh(stamp) {
             return Err(self.does_not_repeat(stamp).into());
@@ -32,6 +32,7 @@ impl Execution<'_> {
         self.perform(stamp)
     }
 
+    #[inline(always)]
     fn perform(&mut self, stamp: Stamp) -> Step {
         let thread = self.graph.events[stamp].thread;
         if self.timeline.is_in_use {
@@ -107,7 +108,7 @@ impl Execution<'_> {
 
     /// Gives the event the values of this run, since addresses change. False if the thread is
     /// asking for something else than the event.
-    #[inline]
+    #[inline(always)]
     fn refresh(&mut self, stamp: Stamp) -> bool {
         let event = &self.graph.events[stamp];
         let request = &self.threads[event.thread].request;
