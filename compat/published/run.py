@@ -3,7 +3,8 @@
 
 Cargo fetches each crate. A copy under target/published gets a manifest that names riffle in place
 of loom, or has its imports changed. A planted bug must be caught, and the rest must pass.
-With --loom the suites run on loom itself, to compare the times.
+With --loom the suites run on loom itself, to compare the times. MOST_CPU_SECONDS limits each
+test program.
 """
 
 import json
@@ -24,6 +25,7 @@ REAL_LOOM = 'loom = { version = "0.7", features = ["futures"] }'
 CHECK = json.dumps(str(ROOT / "crates" / "check"))
 RIFFLE = f'riffle = {{ package = "riffle-check", path = {CHECK} }}'
 QUARANTINE = "#[global_allocator] static ALLOCATOR: loom::Quarantine = loom::Quarantine;"
+MOST_CPU_SECONDS = int(os.environ.get("MOST_CPU_SECONDS", "600"))
 PROFILE = """
 [profile.dev]
 opt-level = 1
@@ -139,10 +141,11 @@ TRIALS = [
         cfgs=["loom", 'feature="std"', 'feature="loom"'],
         environment={"LOOM_MAX_PREEMPTIONS": "2"},
     ),
+    Trial("crossbeam-utils", "crossbeam-utils", [LOOM], cfgs=["crossbeam_loom", 'feature="std"']),
     Trial(
         "crossbeam-epoch",
         "crossbeam-epoch",
-        [LOOM, 'crossbeam-utils = "0.8"'],
+        [LOOM, 'try-crossbeam-utils = { path = "../crossbeam-utils" }'],
         tests=["loom"],
         cfgs=["crossbeam_loom", 'feature="std"', 'feature="alloc"'],
         edits=[
@@ -268,8 +271,9 @@ def run(trial: Trial) -> bool:
     log = WORK / trial.name / "output.txt"
     command = ["cargo", "test", "--no-fail-fast", "--package", f"try-{trial.name}"]
     command += ["--", trial.unit_tests or ""]
+    command = ["sh", "-c", f'ulimit -t {MOST_CPU_SECONDS} && exec "$@"', "sh", *command]
     with log.open("w") as output:
-        subprocess.run(command, cwd=WORK, env=environment, stdout=output, stderr=output)
+        subprocess.run(command, cwd=WORK, env=environment, stdout=output, stderr=output, check=False)
     text = log.read_text()
     passed = sum(map(int, re.findall(r"^test result: \S+ (\d+) passed", text, re.MULTILINE)))
     failed = set(re.findall(r"^---- (\S+) stdout ----$", text, re.MULTILINE))
@@ -301,7 +305,9 @@ def main(arguments: list[str]) -> int:
         shutil.copy(ROOT / "Cargo.lock", WORK)
     for trial in trials.values():
         prepare(trial, sources[trial.crate])
-    results = [run(trials[name]) for name in names or trials]
+    # One without tests is only another's dependency.
+    tested = [name for name, trial in trials.items() if test_files(trial) or trial.unit_tests]
+    results = [run(trials[name]) for name in names or tested]
     return 0 if all(results) else 1
 
 

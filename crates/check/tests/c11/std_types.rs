@@ -286,3 +286,30 @@ mod one_import_swaps_every_path {
         });
     }
 }
+
+#[test]
+fn an_arc_keeps_its_counts_when_its_type_changes() {
+    use riffle::std::sync::Arc;
+    riffle::check(|| {
+        let text = Arc::<str>::from(std::borrow::Cow::Borrowed("ab"));
+        let bytes = Arc::<[u8]>::from(text.clone());
+        let bytes = Arc::<[u8; 3]>::try_from(bytes).unwrap_err();
+        let pair = Arc::<[u8; 2]>::try_from(bytes).unwrap();
+        assert_eq!((*pair, Arc::strong_count(&text)), (*b"ab", 2));
+        // SAFETY: 0 is a `u8`.
+        assert_eq!(*unsafe { Arc::<[u8]>::new_zeroed_slice(2).assume_init() }, [0, 0]);
+    });
+}
+
+#[test]
+fn debug_prints_what_stds_does() {
+    macro_rules! shown {
+        ($($sync:ident)::+) => {{
+            use $($sync)::+::{Barrier, Condvar, LazyLock, Once, OnceLock};
+            let cells = (OnceLock::<u8>::new(), OnceLock::from(1), LazyLock::new(|| 1));
+            let barrier = Barrier::new(1);
+            format!("{:?}", (cells, Once::new(), Condvar::new(), barrier.wait(), barrier))
+        }};
+    }
+    riffle::check(|| assert_eq!(shown!(riffle::std::sync), shown!(std::sync)));
+}

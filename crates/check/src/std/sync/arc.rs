@@ -10,6 +10,7 @@ use crate::primitives::counts::Count;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release};
 use std::sync::{Arc as RealArc, Weak as RealWeak};
@@ -189,6 +190,18 @@ impl<T> Arc<T> {
         Self::of(RealArc::new(value), Counts::new())
     }
 
+    /// The first owner of a value that is yet to be written.
+    #[track_caller]
+    pub fn new_uninit() -> Arc<MaybeUninit<T>> {
+        Arc::from_std(RealArc::new_uninit())
+    }
+
+    /// Like [`new_uninit`](Self::new_uninit), with every byte 0.
+    #[track_caller]
+    pub fn new_zeroed() -> Arc<MaybeUninit<T>> {
+        Arc::from_std(RealArc::new_zeroed())
+    }
+
     /// The first owner of a value that has a weak reference to itself.
     #[track_caller]
     pub fn new_cyclic<F: FnOnce(&Weak<T>) -> T>(make: F) -> Self {
@@ -289,6 +302,12 @@ impl<T: ?Sized> Arc<T> {
         self.real.clone()
     }
 
+    /// The same owner, with another type for the same value.
+    pub(super) fn cast<U: ?Sized>(self, cast: impl FnOnce(RealArc<T>) -> RealArc<U>) -> Arc<U> {
+        let counts = self.counts.clone();
+        Arc::of(cast(self.into_real()), counts)
+    }
+
     /// A reference that does not keep the value alive.
     #[track_caller]
     pub fn downgrade(this: &Self) -> Weak<T> {
@@ -362,14 +381,49 @@ impl<T: ?Sized> Arc<T> {
     }
 }
 
+impl<T> Arc<[T]> {
+    /// The first owner of a slice that is yet to be written.
+    #[track_caller]
+    pub fn new_uninit_slice(length: usize) -> Arc<[MaybeUninit<T>]> {
+        Arc::from_std(RealArc::new_uninit_slice(length))
+    }
+
+    /// Like [`new_uninit_slice`](Self::new_uninit_slice), with every byte 0.
+    #[track_caller]
+    pub fn new_zeroed_slice(length: usize) -> Arc<[MaybeUninit<T>]> {
+        Arc::from_std(RealArc::new_zeroed_slice(length))
+    }
+}
+
+impl<T> Arc<MaybeUninit<T>> {
+    /// The same owner.
+    ///
+    /// # Safety
+    /// The value must have been written.
+    pub unsafe fn assume_init(self) -> Arc<T> {
+        // SAFETY: the caller's promise is std's.
+        self.cast(|real| unsafe { real.assume_init() })
+    }
+}
+
+impl<T> Arc<[MaybeUninit<T>]> {
+    /// The same owner.
+    ///
+    /// # Safety
+    /// Every value must have been written.
+    pub unsafe fn assume_init(self) -> Arc<[T]> {
+        // SAFETY: the caller's promise is std's.
+        self.cast(|real| unsafe { real.assume_init() })
+    }
+}
+
 impl Arc<dyn Any + Send + Sync> {
     /// The same owner, if the value is a `T`.
     pub fn downcast<T: Any + Send + Sync>(self) -> Result<Arc<T>, Self> {
-        let counts = self.counts.clone();
-        match self.into_real().downcast() {
-            Ok(real) => Ok(Arc::of(real, counts)),
-            Err(real) => Err(Self::of(real, counts)),
+        if !self.is::<T>() {
+            return Err(self);
         }
+        Ok(self.cast(|real| real.downcast().expect("it is a T")))
     }
 }
 

@@ -44,6 +44,13 @@ impl Default for Arc<str> {
     }
 }
 
+impl Default for Arc<CStr> {
+    #[track_caller]
+    fn default() -> Self {
+        c"".into()
+    }
+}
+
 impl<T> Default for Arc<[T]> {
     #[track_caller]
     fn default() -> Self {
@@ -76,13 +83,47 @@ conversions! {
     [T, const N: usize] [T; N] => [T];
     [] &str => str;
     [] String => str;
-    [] Cow<'_, str> => str;
+    [] &mut str => str;
+    [T: Clone] &mut [T] => [T];
+    [] &mut Path => Path;
+    [] &mut OsStr => OsStr;
+    [] &mut CStr => CStr;
     [] &Path => Path;
     [] PathBuf => Path;
     [] &OsStr => OsStr;
     [] OsString => OsStr;
     [] &CStr => CStr;
     [] CString => CStr;
+}
+
+impl<'a, B: ToOwned + ?Sized> From<Cow<'a, B>> for Arc<B>
+where
+    Self: From<&'a B> + From<B::Owned>,
+{
+    #[track_caller]
+    fn from(value: Cow<'a, B>) -> Self {
+        match value {
+            Cow::Borrowed(value) => value.into(),
+            Cow::Owned(value) => value.into(),
+        }
+    }
+}
+
+impl From<Arc<str>> for Arc<[u8]> {
+    fn from(text: Arc<str>) -> Self {
+        text.cast(Into::into)
+    }
+}
+
+impl<T, const N: usize> TryFrom<Arc<[T]>> for Arc<[T; N]> {
+    type Error = Arc<[T]>;
+
+    fn try_from(slice: Arc<[T]>) -> Result<Self, Arc<[T]>> {
+        if slice.len() != N {
+            return Err(slice);
+        }
+        Ok(slice.cast(|real| real.try_into().ok().expect("it has that length")))
+    }
 }
 
 impl<T> FromIterator<T> for Arc<[T]> {

@@ -5,7 +5,6 @@ use crate::primitives::barrier;
 use crate::std::word::Mortal;
 
 /// As [`std::sync::Barrier`].
-#[derive(Debug)]
 pub struct Barrier {
     word: Mortal,
     parties: usize,
@@ -13,8 +12,13 @@ pub struct Barrier {
 }
 
 /// As [`std::sync::BarrierWaitResult`].
-#[derive(Debug)]
 pub struct BarrierWaitResult(Option<bool>);
+
+impl std::fmt::Debug for BarrierWaitResult {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("BarrierWaitResult").field("is_leader", &self.is_leader()).finish()
+    }
+}
 
 impl BarrierWaitResult {
     /// True for one thread of each meeting.
@@ -23,6 +27,12 @@ impl BarrierWaitResult {
             barrier::need_leaders(calls::here());
         }
         self.0.unwrap_or(false)
+    }
+}
+
+impl std::fmt::Debug for Barrier {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.real.fmt(f)
     }
 }
 

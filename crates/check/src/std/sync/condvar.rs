@@ -23,7 +23,6 @@ impl WaitTimeoutResult {
 }
 
 /// As [`std::sync::Condvar`].
-#[derive(Debug)]
 pub struct Condvar {
     word: Mortal,
     real: std::sync::Condvar,
@@ -33,6 +32,12 @@ impl Default for Condvar {
     #[track_caller]
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl std::fmt::Debug for Condvar {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.real.fmt(f)
     }
 }
 

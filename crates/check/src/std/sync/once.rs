@@ -10,7 +10,6 @@ use std::ops::{Deref, DerefMut};
 const WAS_POISONED: &str = "Once instance has previously been poisoned";
 
 /// As [`std::sync::Once`]. A static one starts each execution afresh.
-#[derive(Debug)]
 pub struct Once {
     word: Word,
     real: std::sync::Once,
@@ -39,6 +38,12 @@ struct Call {
 impl Drop for Call {
     fn drop(&mut self) {
         once::end(self.call, self.word, self.ending);
+    }
+}
+
+impl std::fmt::Debug for Once {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.real.fmt(f)
     }
 }
 
@@ -227,7 +232,7 @@ impl<T: Eq> Eq for OnceLock<T> {}
 
 impl<T: fmt::Debug> fmt::Debug for OnceLock<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("OnceLock").field(&self.get()).finish()
+        show("OnceLock", self.get(), f)
     }
 }
 
@@ -296,6 +301,13 @@ impl<T: Default> Default for LazyLock<T> {
 
 impl<T: fmt::Debug, F> fmt::Debug for LazyLock<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("LazyLock").field(&self.value.get()).finish()
+        show("LazyLock", self.value.get(), f)
+    }
+}
+
+fn show(name: &str, value: Option<&impl fmt::Debug>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match value {
+        Some(value) => f.debug_tuple(name).field(value).finish(),
+        None => f.debug_tuple(name).field(&format_args!("<uninit>")).finish(),
     }
 }

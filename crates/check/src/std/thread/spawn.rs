@@ -46,11 +46,23 @@ impl Builder {
         F: FnOnce() -> T + Send + 'static,
         T: Send + 'static,
     {
+        // SAFETY: the code and its result borrow nothing.
+        unsafe { self.spawn_unchecked(code) }
+    }
+
+    /// Starts a thread whose code may borrow.
+    ///
+    /// # Safety
+    /// The thread must have ended before anything that `code` or its result borrows is gone, also if
+    /// the caller unwinds: a check does that to a run which it needs no more.
+    #[track_caller]
+    pub unsafe fn spawn_unchecked<F: FnOnce() -> T + Send, T: Send>(self, code: F) -> io::Result<JoinHandle<T>> {
         if calls::is_checking() {
-            // SAFETY: the code and its result borrow nothing.
+            // SAFETY: the caller's promise.
             return Ok(JoinHandle(unsafe { self.spawn_checked(code, false) }));
         }
-        let handle = self.real().spawn(code)?;
+        // SAFETY: the caller's promise is std's.
+        let handle = unsafe { self.real().spawn_unchecked(code) }?;
         Ok(JoinHandle(Joining::Real {
             thread: Thread(Handle::Real(handle.thread().clone())),
             handle,
