@@ -67,11 +67,16 @@ pub struct Read {
     /// The ordering if it only reads.
     pub failure: Ordering,
     pub waiting: Waiting,
+    /// It writes on no value.
+    pub is_load: bool,
 }
 
 impl Read {
     pub fn load(order: Ordering) -> Self {
-        Self::new(|_, _| Outcome::Keep, [0; 2], order, order).never_waiting()
+        Self {
+            is_load: true,
+            ..Self::new(|_, _| Outcome::Keep, [0; 2], order, order).never_waiting()
+        }
     }
 
     pub fn new(
@@ -80,7 +85,7 @@ impl Read {
         success: Ordering,
         failure: Ordering,
     ) -> Self {
-        Self { rule, operands, success, failure, waiting: Waiting::Untimed }
+        Self { rule, operands, success, failure, waiting: Waiting::Untimed, is_load: false }
     }
 
     /// Says that the rule never blocks, which makes a search with bounded preemptions smaller.

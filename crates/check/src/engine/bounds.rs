@@ -31,6 +31,8 @@ pub struct Cuts {
     pub reorderings: bool,
     pub rounds: bool,
     pub deviations: PerBudget<bool>,
+    /// Some compare-exchange could have failed on a stale value.
+    pub stale_failures: bool,
     /// A run was stopped at the limit of operations, in a program that may go on for ever.
     pub depth: bool,
 }
@@ -74,6 +76,7 @@ impl Coverage {
         ours.preemptions |= theirs.preemptions;
         ours.reorderings |= theirs.reorderings;
         ours.rounds |= theirs.rounds;
+        ours.stale_failures |= theirs.stale_failures;
         ours.depth |= theirs.depth;
         for (ours, theirs) in ours.deviations.iter_mut().zip(theirs.deviations) {
             *ours |= theirs;

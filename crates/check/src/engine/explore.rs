@@ -1,13 +1,13 @@
 //! Makes the runs of a search: it picks the thread that moves next, and decides what follows when
 //! none can.
 
-use super::bounds::{Bounds, Coverage};
+use super::bounds::{Bounds, Coverage, budget_of};
 use super::execution::{Execution, Status};
 use super::fair::Pause;
 use super::graph::{NOWHERE, Search, SearchBounds, Stamp, Task};
 use super::halt::{Halt, Lesson, Step};
 use super::loops::{LONG_IF_DISTURBED, LongLoop};
-use crate::program::{ThreadId, Waiting};
+use crate::program::{Deviation, ThreadId, Waiting};
 
 /// Each of these runs goes through the whole loop.
 const OPERATIONS_AFTER_A_LOOP: u64 = 1_000_000;
@@ -30,10 +30,14 @@ pub struct Explorer<'a> {
 
 impl<'a> Explorer<'a> {
     pub fn new(execution: Execution<'a>, bounds: Bounds) -> Self {
-        let Bounds { preemptions, reorderings, rounds, .. } = bounds;
+        const WEAK: usize = budget_of(Deviation::WeakFailure);
+        let Bounds { preemptions, reorderings, rounds, deviations } = bounds;
+        // They are deferred together with the spurious failures.
+        let has_fresh_failures = execution.settings.defers_deviations
+            && (execution.settings.deviations[WEAK], deviations[WEAK]) == (None, 0);
         Self {
             execution,
-            search: Search::new(SearchBounds { preemptions, reorderings }),
+            search: Search::new(SearchBounds { preemptions, reorderings, has_fresh_failures }),
             rounds,
             is_after_a_loop: false,
         }
@@ -56,6 +60,7 @@ impl<'a> Explorer<'a> {
     pub fn coverage(&self) -> Coverage {
         let mut coverage = self.execution.coverage;
         coverage.cuts.preemptions = self.search.has_cut_preemptions;
+        coverage.cuts.stale_failures = self.search.has_cut_stale_failures;
         coverage.cuts.reorderings = self.search.has_cut_reorderings;
         coverage
     }

@@ -298,7 +298,9 @@ impl Plan<'_> {
         let helps = (0..deviations.len())
             .any(|it| coverage.cuts.deviations[it] && deviations[it] > bounds.deviations[it]);
         // They make a search several times as large.
-        if helps && 4 * coverage.operations < OPERATIONS_FOR_WIDER_BOUNDS {
+        if (helps || coverage.cuts.stale_failures)
+            && 4 * coverage.operations < OPERATIONS_FOR_WIDER_BOUNDS
+        {
             let operations = Some(OPERATIONS_FOR_WIDER_BOUNDS);
             self.search(
                 Bounds { deviations, ..bounds },

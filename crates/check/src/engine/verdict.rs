@@ -159,6 +159,7 @@ fn cutting_bounds(bounds: &Bounds, coverage: &Coverage) -> Vec<Phrase> {
                 "at most {count} rounds of a long loop while others can run"
             ),
         ),
+        (cuts.stale_failures, phrase!("no compare-exchange that fails on a stale value")),
         (coverage.has_drawn, phrase!("one stream of random numbers")),
     ];
     all.into_iter().filter_map(|(has_cut, bound)| has_cut.then_some(bound)).collect()

@@ -46,6 +46,8 @@ struct Thread {
 #[derive(Default)]
 pub struct Outline {
     threads: Vec<Thread>,
+    /// The compare-exchanges and tries that have failed.
+    failures: Vec<Stamp>,
     /// It describes so many of the graph's events.
     length: usize,
 }
@@ -57,6 +59,7 @@ impl Outline {
             return;
         }
         self.length = stamp;
+        while self.failures.pop_if(|it| *it >= stamp).is_some() {}
         for Thread { needs, pauses, kept_out } in &mut self.threads {
             while needs.pop_if(|it| it.stamp >= stamp).is_some() {}
             while pauses.pop_if(|it| it.stamp >= stamp).is_some() {}
@@ -76,6 +79,11 @@ impl Outline {
                     self.threads[thread].needs.push(Entry { stamp, index, fact });
                 }
             }
+            if matches!(event.kind, Kind::Read { read, outcome: Outcome::Keep, .. }
+                if !read.is_load && read.waiting == Waiting::Never)
+            {
+                self.failures.push(stamp);
+            }
             let mut add = |fact| {
                 if let Pause::IfPreemptedAfter(lock) = fact {
                     self.threads[lock.thread].kept_out.push(stamp);
@@ -89,6 +97,16 @@ impl Outline {
             }
         }
         self.length = graph.len();
+    }
+
+    /// Each failed update, with the write that replaces what it has read.
+    pub fn overtaken_failures(&self, graph: &Graph) -> Vec<[Point; 2]> {
+        let pair = |&read: &Stamp| {
+            let write = *graph.newer_writes(read).first()?;
+            Some([read, write].map(|it| Point::after(&graph.events[it])))
+        };
+        let pairs = self.failures.iter().filter_map(pair);
+        pairs.filter(|[read, write]| read.thread != write.thread).collect()
     }
 
     /// The first of these events that needs a point which `is_missing`, or else their end.

@@ -19,10 +19,12 @@ use rustc_hash::FxHashSet;
 
 impl Graph {
     /// False if every execution below this graph needs more than `most` preemptions. With
-    /// `revisited`, it is about the graph in which the last event has revisited that read.
+    /// `revisited`, it is about the graph in which the last event has revisited that read. A schedule
+    /// must also have the first event of each of the `orders` before the second.
     pub(super) fn may_fit_preemptions(
         &self,
         outline: &Outline,
+        orders: &[[Point; 2]],
         most: u32,
         revisited: Option<Stamp>,
     ) -> bool {
@@ -43,7 +45,7 @@ impl Graph {
         }
         // A weak compare-exchange fails when its thread is interrupted.
         let Some(most) = most.checked_sub(weak_failures) else { return false };
-        let fits = |prefix: &[u32], reader| Schedules::exist(outline, prefix, reader, most);
+        let fits = |prefix: &[u32], reader| Schedules::exist(outline, orders, prefix, reader, most);
 
         // For each thread, the last read that has been tried.
         let mut tried = vec![None; prefix.len()];
@@ -79,6 +81,7 @@ impl Graph {
 /// as far as it can, and only the choice of whom to preempt is searched.
 struct Schedules<'a> {
     outline: &'a Outline,
+    orders: &'a [[Point; 2]],
     /// For each thread, how many of its events are in it.
     prefix: &'a [u32],
     /// A thread that has one more event, which comes after that point.
@@ -97,11 +100,12 @@ struct Progress {
 impl<'a> Schedules<'a> {
     fn exist(
         outline: &'a Outline,
+        orders: &'a [[Point; 2]],
         prefix: &'a [u32],
         reader: Option<(ThreadId, Point)>,
         preemptions: u32,
     ) -> bool {
-        let mut schedules = Self { outline, prefix, reader, tried: FxHashSet::default() };
+        let mut schedules = Self { outline, orders, prefix, reader, tried: FxHashSet::default() };
         schedules.go_on(vec![Progress::default(); prefix.len()], preemptions)
     }
 
@@ -151,7 +155,11 @@ impl<'a> Schedules<'a> {
 
     /// How many events the thread has made when it needs one that is yet to come.
     fn reach(&self, thread: ThreadId, state: &[Progress]) -> u32 {
-        let left = state[thread].made..self.prefix[thread];
+        let is_due = |it: Point| !has_passed(state, it) && it.events <= self.prefix[it.thread];
+        let held =
+            self.orders.iter().filter(|[first, second]| second.thread == thread && is_due(*first));
+        let end = held.map(|[_, second]| second.events - 1).fold(self.prefix[thread], u32::min);
+        let left = state[thread].made..end;
         self.outline.first_in_need(thread, left, |it| !has_passed(state, it))
     }
 }

@@ -56,6 +56,8 @@ impl Task {
 pub struct SearchBounds {
     pub preemptions: Option<u32>,
     pub reorderings: Option<u32>,
+    /// The schedule that has so few preemptions must have no update fail on a stale value.
+    pub has_fresh_failures: bool,
 }
 
 #[derive(Default)]
@@ -63,6 +65,7 @@ pub struct Search {
     bounds: SearchBounds,
     pub has_cut_preemptions: bool,
     pub has_cut_reorderings: bool,
+    pub has_cut_stale_failures: bool,
     /// Those of the graph that is being run.
     branches: Vec<Branch>,
     /// The graphs that revisits have set aside, oldest first.
@@ -242,7 +245,12 @@ impl Search {
     fn is_within_bound(&mut self, graph: &Graph, revisited: Option<Stamp>) -> bool {
         let Some(most) = self.bounds.preemptions else { return true };
         self.outline.extend(graph);
-        let fits = graph.may_fit_preemptions(&self.outline, most, revisited);
+        let orders = match self.bounds.has_fresh_failures {
+            true => self.outline.overtaken_failures(graph),
+            false => Vec::new(),
+        };
+        let fits = graph.may_fit_preemptions(&self.outline, &orders, most, revisited);
+        self.has_cut_stale_failures |= !fits && !orders.is_empty();
         self.has_cut_preemptions |= !fits;
         fits
     }

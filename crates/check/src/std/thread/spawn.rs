@@ -56,7 +56,10 @@ impl Builder {
     /// The thread must have ended before anything that `code` or its result borrows is gone, also if
     /// the caller unwinds: a check does that to a run which it needs no more.
     #[track_caller]
-    pub unsafe fn spawn_unchecked<F: FnOnce() -> T + Send, T: Send>(self, code: F) -> io::Result<JoinHandle<T>> {
+    pub unsafe fn spawn_unchecked<F: FnOnce() -> T + Send, T: Send>(
+        self,
+        code: F,
+    ) -> io::Result<JoinHandle<T>> {
         if calls::is_checking() {
             // SAFETY: the caller's promise.
             return Ok(JoinHandle(unsafe { self.spawn_checked(code, false) }));

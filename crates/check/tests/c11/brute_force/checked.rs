@@ -112,6 +112,10 @@ fn interpret(shared: &Shared, me: usize, code: &[Op], mut own: Own) -> Vec<u8> {
             Op::Load(at) => seen.push(atomics[at].load(order)),
             Op::Store(at, value) => atomics[at].store(value, order),
             Op::Add(at) => seen.push(atomics[at].fetch_add(1, order)),
+            Op::AddIf(at, value) => {
+                let result = atomics[at].compare_exchange(value, value + 1, order, order);
+                seen.push(result.unwrap_or_else(|found| found));
+            }
             Op::IfZero if seen.last().is_some_and(|&it| it != 0) => _ = code.next(),
             Op::IfZero => {}
             Op::Await(at) => {

@@ -15,6 +15,8 @@ enum Op {
     Load(usize),
     Store(usize, u8),
     Add(usize),
+    /// Adds 1 if the atomic has that value.
+    AddIf(usize, u8),
     /// Skips the next operation unless the last value seen is 0.
     IfZero,
     /// Spins until the atomic is not 0.
@@ -214,11 +216,14 @@ fn a_bound_on_preemptions_covers_every_schedule_within_it() {
         (_, 0) => vec![Op::TimedReceive],
         _ => vec![Op::Send(thread as u8)],
     };
-    compare_within_preemptions(seeds(80).map(|seed| Program {
-        is_weak: seed % 2 == 0,
-        capacity: None,
-        ..generate(seed, 2, block)
-    }));
+    compare_within_preemptions(
+        |it| it,
+        seeds(80).map(|seed| Program {
+            is_weak: seed % 2 == 0,
+            capacity: None,
+            ..generate(seed, 2, block)
+        }),
+    );
 }
 
 /// Each `Add` shows the order in which the threads have had a mutex.
@@ -234,21 +239,44 @@ fn a_bound_on_preemptions_lets_threads_wait_for_a_mutex() {
         7 => vec![Lock, access(random), Yield, Add(0), Unlock],
         _ => vec![Add(0), LockInner, access(random), UnlockInner, Add(0)],
     };
-    compare_within_preemptions(seeds(24).map(|seed| {
-        let mut program = generate(seed, if seed % 4 == 1 { 1 } else { 2 }, block);
-        if seed % 4 == 1 {
-            program.threads.push(block(&mut Random::new(!seed), 3));
-        }
-        program
-    }));
+    compare_within_preemptions(
+        |it| it,
+        seeds(24).map(|seed| {
+            let mut program = generate(seed, if seed % 4 == 1 { 1 } else { 2 }, block);
+            if seed % 4 == 1 {
+                program.threads.push(block(&mut Random::new(!seed), 3));
+            }
+            program
+        }),
+    );
 }
 
-fn compare_within_preemptions(programs: impl Iterator<Item = Program>) {
+/// As in loom, and in the simulator, a compare-exchange that fails has then read the latest value.
+#[test]
+fn looms_bound_on_preemptions_covers_its_compare_exchanges() {
+    let block = |random: &mut Random, _| {
+        let exchange = Op::AddIf(random.below(2) as usize, random.below(3) as u8);
+        match random.below(5) {
+            0 => vec![access(random)],
+            1 => vec![Op::Lock, exchange, Op::Unlock],
+            2 => vec![exchange, Op::IfZero, Op::Add(0)],
+            _ => vec![access(random), exchange],
+        }
+    };
+    let programs =
+        seeds(60).map(|seed| Program { is_weak: seed % 2 == 0, ..generate(seed, 2, block) });
+    compare_within_preemptions(Checker::for_looms_tests, programs);
+}
+
+fn compare_within_preemptions(
+    adjust: fn(Checker) -> Checker,
+    programs: impl Iterator<Item = Program>,
+) {
     let (mut needed, mut made) = (0, 0);
     for program in programs {
         for most in 0..3 {
             let expected = simulate(&program, Some(most)).outcomes;
-            let (seen, _) = checked::outcomes(search().preemptions(most.into()), &program);
+            let (seen, _) = checked::outcomes(adjust(search().preemptions(most.into())), &program);
             assert_eq!(
                 Vec::from_iter(expected.difference(&seen)),
                 [] as [&Outcome; 0],

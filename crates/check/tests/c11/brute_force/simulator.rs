@@ -167,7 +167,12 @@ impl State {
                 (oldest..self.values[at].len()).flat_map(read).collect()
             }
             (Op::Store(at, value), _) => self.done(me, None, |it| it.write(me, at, value)),
-            (Op::Add(at), _) => {
+            (Op::AddIf(at, value), _) if latest(at) != value => {
+                self.done(me, Some(latest(at)), |it| {
+                    it.threads[me].view[at] = self.values[at].len() - 1
+                })
+            }
+            (Op::Add(at) | Op::AddIf(at, _), _) => {
                 self.done(me, Some(latest(at)), |it| it.write(me, at, latest(at) + 1))
             }
             (Op::IfZero, _) => self.done(me, None, |it| {
