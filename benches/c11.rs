@@ -12,7 +12,7 @@ use std::time::Instant;
 const REPETITIONS: usize = 15;
 
 /// Standard benchmarks, each with a size and the number of its executions.
-const OPTIMAL: [(&str, usize, u64); 18] = [
+const OPTIMAL: [(&str, usize, u64); 16] = [
     ("readers", 3, 8),
     ("readers", 13, 8_192),
     ("ainc", 4, 24),

@@ -1,4 +1,4 @@
-//! Small pieces of English for error messages. What is translated is a [`super::phrase`].
+//! Small pieces of English for error messages. What is translated is a [`mod@super::phrase`].
 
 use std::fmt::Display;
 

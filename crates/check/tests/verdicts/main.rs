@@ -1,5 +1,8 @@
 //! Small programs on which a checker easily gives a wrong verdict, or none in time.
 
+// The programs are written as users write them, and some are unsound on purpose.
+#![allow(clippy::ptr_arg, clippy::undocumented_unsafe_blocks)]
+
 extern crate riffle_check as riffle;
 
 mod arc_drops_factorial;

@@ -117,10 +117,10 @@ impl Recipe {
         self.validate(given)?;
         let mut flags = given.clone();
         for flag in &self.flags {
-            if let Some(default) = &flag.default {
-                if flags.get(flag.name).is_none() {
-                    flags = flags.with(flag.name, default);
-                }
+            if let Some(default) = &flag.default
+                && flags.get(flag.name).is_none()
+            {
+                flags = flags.with(flag.name, default);
             }
         }
         Ok(flags)

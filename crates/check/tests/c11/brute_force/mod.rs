@@ -86,7 +86,7 @@ fn generate(seed: u64, most_blocks: u32, block: fn(&mut Random, usize) -> Vec<Op
     let random = &mut Random::new(seed);
     let code =
         |thread| (0..=random.below(most_blocks)).flat_map(|_| block(random, thread)).collect();
-    let threads = (0..2 + usize::from(seed % 4 > 0)).map(code).collect();
+    let threads = (0..2 + usize::from(!seed.is_multiple_of(4))).map(code).collect();
     Program {
         threads,
         capacity: [None, Some(0), Some(1), Some(2)][random.below(4) as usize],

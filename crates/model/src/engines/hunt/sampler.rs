@@ -43,7 +43,8 @@ impl Sampler {
         let scope = Scope { only, spurious_wake_ups: options.spurious_wake_ups };
         while self.is_behind(moves) {
             self.runs += 1;
-            let scheduler = if self.runs % 3 == 0 { Scheduler::Pct } else { Scheduler::Random };
+            let scheduler =
+                if self.runs.is_multiple_of(3) { Scheduler::Pct } else { Scheduler::Random };
             let length = (SHORTEST_RUN << self.runs.trailing_zeros()).min(LONGEST_RUN);
             let mut machine = Machine::new(model, false)?;
             let schedule =
