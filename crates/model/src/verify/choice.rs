@@ -32,6 +32,9 @@ const FIRST_RANDOM_MOVES: u64 = 150_000;
 const EXPLORER_UNITS_PER_RANDOM_MOVE: u64 = 400;
 /// At this work, a second or so, the data is looked at for endless growth. A bug is news enough.
 const WORK_BEFORE_GROWTH: u64 = 30_000_000;
+/// Among so many states the explorer can only hope for a shallow bug, and so it is slowed down.
+const HOPELESS_STATES: u64 = 1 << 36;
+const SHARE_AGAINST_A_HOPELESS_EXPLORER: u64 = 16;
 
 /// Checks `model` with the options of `explorer`, on whichever engine is quicker.
 pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
@@ -49,6 +52,8 @@ pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings>
         has_looked_for_growth: false,
         is_endless: false,
         rival: None,
+        paid_for: 0,
+        allowance: 0,
         result: None,
     }));
     let mut paced = explorer.clone();
@@ -99,6 +104,9 @@ struct Contest {
     is_endless: bool,
     /// The symbolic search, while it is under way.
     rival: Option<Rival>,
+    /// The explorer's work for which the rival has had its share, and the sum of those shares.
+    paid_for: u64,
+    allowance: u64,
     result: Option<Result<Findings>>,
 }
 
@@ -121,16 +129,20 @@ impl Contest {
                 self.refuse_endless_data()?;
             }
             if self.result.is_none() {
-                self.let_the_rival_reach((work + TURN) / EXPLORER_UNITS_PER_SYMBOLIC);
+                self.give_the_rival_a_turn(work);
             }
         }
         if self.has_answer() { Err(stopped(phrase!("interrupted"))) } else { Ok(()) }
     }
 
-    fn let_the_rival_reach(&mut self, work: u64) {
+    fn give_the_rival_a_turn(&mut self, work: u64) {
         let options = self.options_left();
         let rival = self.rival.get_or_insert_with(|| Rival::start(options, self.model.clone()));
-        rival.allow(work);
+        let is_hopeless = work >= WORK_BEFORE_GROWTH && rival.states() > HOPELESS_STATES;
+        let share = if is_hopeless { SHARE_AGAINST_A_HOPELESS_EXPLORER } else { 1 };
+        let since_last_turn = work + TURN - std::mem::replace(&mut self.paid_for, work + TURN);
+        self.allowance += share * since_last_turn / EXPLORER_UNITS_PER_SYMBOLIC;
+        rival.allow(self.allowance);
         if self.has_one_job {
             rival.wait();
         }

@@ -7,6 +7,7 @@ use riffle_base::limits::stopped;
 use riffle_base::phrase::phrase;
 use riffle_base::results::Findings;
 use riffle_base::{Result, unpoisoned};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -24,6 +25,7 @@ pub(super) struct Rival {
     thread: JoinHandle<Result<Findings>>,
     is_running: bool,
     has_ended: bool,
+    states: Arc<AtomicU64>,
 }
 
 /// The search's end of the channels.
@@ -44,12 +46,18 @@ impl Rival {
             allowed: None,
         });
         options.pace = Some(Arc::new(move |work| unpoisoned(leash.lock()).wait_to_pass(work)));
+        let states = Arc::new(AtomicU64::new(0));
+        let (counted, show) = (states.clone(), options.on_progress.take());
+        options.on_progress = Some(Arc::new(move |progress| {
+            counted.store(progress.states, Relaxed);
+            show.iter().for_each(|show| show(progress));
+        }));
         let thread = std::thread::spawn(move || {
             let result = Symbolic { options }.run(&model);
             signal_sender.send(Signal::Ended).ok();
             result
         });
-        Self { allowances, signals, thread, is_running: false, has_ended: false }
+        Self { allowances, signals, thread, is_running: false, has_ended: false, states }
     }
 
     /// Lets it go on until it has done this much `work` in all. It must be waiting.
@@ -64,6 +72,11 @@ impl Rival {
             self.has_ended = !matches!(self.signals.recv(), Ok(Signal::Paused));
         }
         self.has_ended
+    }
+
+    /// How many states it is known to have found. It must be waiting.
+    pub fn states(&self) -> u64 {
+        self.states.load(Relaxed)
     }
 
     /// Stops it unless it has ended. None of the model's code runs after this.

@@ -17,6 +17,8 @@ use std::mem::take;
 const MOST_LEVELS: usize = 400;
 /// In units of [`Meter::spend`].
 const WORK_OF_A_TRANSITION: u64 = 30;
+/// It is made, sorted and hashed, and later united with others.
+const WORK_OF_A_REWRITE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -56,7 +58,7 @@ impl<'a> Space<'a> {
         let mut encoded = Vec::new();
         for transition in &table.transitions {
             encoded.push(encoder.encode(transition));
-            meter.spend(WORK_OF_A_TRANSITION + take(&mut encoder.relations.handled))?;
+            meter.spend(WORK_OF_A_TRANSITION + (WORK_OF_A_REWRITE * take(&mut encoder.relations.handled)) as u64)?;
         }
         let relations = encoder.relations;
         let forest = Forest::new(&domains, report);
@@ -73,10 +75,12 @@ impl<'a> Space<'a> {
 
     pub fn events(&mut self, transitions: &[TransitionId], direction: Direction) -> Events {
         let events = self.relations.events(transitions.iter().map(|&it| self.encoded[it].clone()));
-        match direction {
+        let events = match direction {
             Direction::Forward => events,
             Direction::Backward => self.relations.reversed(&events),
-        }
+        };
+        self.forest.spend(WORK_OF_A_REWRITE * take(&mut self.relations.handled));
+        events
     }
 
     /// The states of `within` that one of `transitions` leads to from `set`, or comes from.

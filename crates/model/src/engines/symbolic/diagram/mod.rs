@@ -148,8 +148,9 @@ impl<'a> Forest<'a> {
         self.spend(self.nodes.width(node) + 1)
     }
 
+    /// Counts `work`. False if the search must stop, and then the next operation fails.
     #[inline]
-    fn spend(&mut self, work: usize) -> bool {
+    pub fn spend(&mut self, work: usize) -> bool {
         self.unreported_work += work as u64;
         if self.unreported_work >= WORK_BETWEEN_REPORTS {
             self.report_usage();

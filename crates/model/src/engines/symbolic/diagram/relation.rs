@@ -152,7 +152,7 @@ pub(crate) struct Relations {
     /// By the relation at a level, and the number of the events below it.
     event_ids: FxHashMap<(Relation, u32), u32>,
     /// The rewrites that have been handled, as a measure of work.
-    pub handled: u64,
+    pub handled: usize,
 }
 
 impl Relations {
@@ -167,7 +167,7 @@ impl Relations {
         mut rewrites: Vec<Rewrite>,
         or_lower: Option<Relation>,
     ) -> Relation {
-        self.handled += rewrites.len() as u64;
+        self.handled += rewrites.len();
         rewrites.sort_by_key(|rewrite| (rewrite.from, rewrite.to));
         let shape = Shape { level, rewrites: rewrites.into(), or_lower };
         let id = self.known.len() as u32 + 1;
