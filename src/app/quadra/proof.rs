@@ -13,9 +13,13 @@ use riffle_base::results::{Check, Findings, Trace, Verdict};
 use riffle_base::{Error, Result};
 use riffle_model::Model;
 use std::collections::BTreeSet;
+use std::panic::resume_unwind;
 
 /// The engine of `ends` for any deal: the argument of `models/quadra/ending.rs`.
 const ARGUMENT: &str = "argument";
+
+/// Only the symbolic engine can prove such a table, on one core. So the variants get one each.
+const PLAYERS_OF_A_LARGE_TABLE: usize = 12;
 
 /// The tables on which loom checks the explorer's verdict: the smallest, and the real one.
 const SECOND_OPINIONS: [SecondOpinion; 2] = [
@@ -37,33 +41,49 @@ pub(crate) fn prove(flags: &Flags, inquiry: &Inquiry) -> Result<Proof> {
             )));
         }
     }
-    let uses_loom = inquiry.engine == Some(Engine::Loom);
     let variants = variants(flags)?;
-    let mut proof = Proof::default();
-    for variant in &variants {
-        let flags = flags.clone().with("variant", variant);
-        let setting = Setting::read(&flags)?;
-        let is_any_deal = setting.deal.is_none() && setting.moves.is_none();
-        let findings = match (is_any_deal, uses_loom) {
-            (true, true) => {
-                let moves = moves_for_loom(setting.variant(), setting.rules.players);
-                with_loom(&flags.with("moves", moves), inquiry)?
-            }
-            (false, true) => with_loom(&flags, inquiry)?,
-            (true, false) if inquiry.engine == Some(Engine::C11) => {
-                inquiry.run(&recipe().model(&flags.with("moves", 1))?)?
-            }
-            (true, false) => {
-                proof.omission = omission(setting.rules, inquiry);
-                any_deal(&flags, &setting, inquiry)?
-            }
-            (false, false) => inquiry.run(&recipe().model(&flags)?)?,
-        };
-        if setting.deal.is_some() && variants.len() == 1 {
-            proof.winners = winners(&findings);
+    let of_variant = |variant| prove_variant(&flags.clone().with("variant", variant), inquiry);
+    let setting = Setting::read(&flags.clone().with("variant", variants[0]))?;
+    let is_large = setting.deal.is_none() && setting.rules.players >= PLAYERS_OF_A_LARGE_TABLE;
+    let proofs: Result<Vec<Proof>> = match variants[..] {
+        [one, other] if is_large && inquiry.explorer.job_count() > 1 => {
+            let (first, second) = std::thread::scope(|scope| {
+                let second = scope.spawn(|| of_variant(other));
+                (of_variant(one), second.join())
+            });
+            [first, second.unwrap_or_else(|panic| resume_unwind(panic))].into_iter().collect()
         }
-        proof.findings.checks.extend(findings.checks);
+        _ => variants.iter().copied().map(of_variant).collect(),
+    };
+    let mut whole = Proof::default();
+    for Proof { findings, winners, omission } in proofs? {
+        whole.findings.checks.extend(findings.checks);
+        whole.winners = winners.filter(|_| variants.len() == 1);
+        whole.omission = omission;
     }
+    Ok(whole)
+}
+
+fn prove_variant(flags: &Flags, inquiry: &Inquiry) -> Result<Proof> {
+    let setting = Setting::read(flags)?;
+    let is_any_deal = setting.deal.is_none() && setting.moves.is_none();
+    let mut proof = Proof::default();
+    proof.findings = match (is_any_deal, inquiry.engine) {
+        (true, Some(Engine::Loom)) => {
+            let moves = moves_for_loom(setting.variant(), setting.rules.players);
+            with_loom(&flags.clone().with("moves", moves), inquiry)?
+        }
+        (false, Some(Engine::Loom)) => with_loom(flags, inquiry)?,
+        (true, Some(Engine::C11)) => {
+            inquiry.run(&recipe().model(&flags.clone().with("moves", 1))?)?
+        }
+        (true, _) => {
+            proof.omission = omission(setting.rules, inquiry);
+            any_deal(flags, &setting, inquiry)?
+        }
+        (false, _) => inquiry.run(&recipe().model(flags)?)?,
+    };
+    proof.winners = setting.deal.as_ref().and_then(|_| winners(&proof.findings));
     Ok(proof)
 }
 

@@ -105,7 +105,8 @@ impl Explorer {
         Self { jobs: Some(jobs.max(1)), ..self }
     }
 
-    pub(crate) fn job_count(&self) -> usize {
+    #[doc(hidden)]
+    pub fn job_count(&self) -> usize {
         self.jobs.unwrap_or_else(all_cores)
     }
 

@@ -58,7 +58,10 @@ impl<'a> Space<'a> {
         let mut encoded = Vec::new();
         for transition in &table.transitions {
             encoded.push(encoder.encode(transition));
-            meter.spend(WORK_OF_A_TRANSITION + (WORK_OF_A_REWRITE * take(&mut encoder.relations.handled)) as u64)?;
+            meter.spend(
+                WORK_OF_A_TRANSITION
+                    + (WORK_OF_A_REWRITE * take(&mut encoder.relations.handled)) as u64,
+            )?;
         }
         let relations = encoder.relations;
         let forest = Forest::new(&domains, report);

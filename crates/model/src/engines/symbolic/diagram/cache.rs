@@ -1,56 +1,67 @@
 //! Remembers the results of operations. A newer result may push out an older one.
 
 use super::nodes::{Live, Node};
+use crate::arrays::{Zeroed, prefetch};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
 const FIRST_SLOTS: usize = 1 << 8;
-const MOST_SLOTS: usize = 1 << 24;
+const LARGE_SLOTS: usize = 1 << 17;
+const MOST_SLOTS: usize = 1 << 25;
 
 /// The first two words are nodes, of which the first is never empty. The rest name the operation.
 pub(super) type Key<const WORDS: usize> = [u32; WORDS];
 
-#[derive(Clone, Copy)]
-struct Slot<const WORDS: usize> {
-    key: Key<WORDS>,
-    answer: Node,
-}
-
-impl<const WORDS: usize> Slot<WORDS> {
-    const VACANT: Self = Self { key: [Node::EMPTY.0; WORDS], answer: Node::EMPTY };
-
-    fn is_vacant(&self) -> bool {
-        self.key[0] == Node::EMPTY.0
-    }
-
-    fn is_about(&self, live: &Live) -> bool {
-        live.has(Node(self.key[0])) && live.has(Node(self.key[1]))
-    }
-}
-
+/// Each *slot* is a key and then its answer. A vacant one is all zeros.
 pub(super) struct Cache<const WORDS: usize> {
-    slots: Vec<Slot<WORDS>>,
+    words: Zeroed,
+    slots: usize,
     occupied: usize,
+}
+
+fn is_vacant(slot: &[u32]) -> bool {
+    slot[0] == Node::EMPTY.0
+}
+
+fn is_about(slot: &[u32], live: &Live) -> bool {
+    live.has(Node(slot[0])) && live.has(Node(slot[1]))
 }
 
 impl<const WORDS: usize> Cache<WORDS> {
     pub fn new() -> Self {
-        Self { slots: vec![Slot::VACANT; FIRST_SLOTS], occupied: 0 }
+        Self::with_slots(FIRST_SLOTS)
     }
 
+    fn with_slots(slots: usize) -> Self {
+        Self { words: Zeroed::new(slots * (WORDS + 1)), slots, occupied: 0 }
+    }
+
+    /// Where the slot of `key` starts.
     #[inline]
-    fn index(&self, key: Key<WORDS>) -> usize {
+    fn start(&self, key: &[u32]) -> usize {
         let mut hasher = FxHasher::default();
-        for word in key {
+        for &word in key {
             hasher.write_u32(word);
         }
-        hasher.finish() as usize & (self.slots.len() - 1)
+        (hasher.finish() as usize & (self.slots - 1)) * (WORDS + 1)
     }
 
     #[inline]
     pub fn get(&self, key: Key<WORDS>) -> Option<Node> {
-        let slot = &self.slots[self.index(key)];
-        (slot.key == key).then_some(slot.answer)
+        let slot = &self.words.get()[self.start(&key)..][..WORDS + 1];
+        (slot[..WORDS] == key).then_some(Node(slot[WORDS]))
+    }
+
+    /// Whether its slots are too many for the processor's own caches.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.slots >= LARGE_SLOTS
+    }
+
+    /// Says that `key` will soon be asked for.
+    #[inline]
+    pub fn expect(&self, key: Key<WORDS>) {
+        prefetch(self.words.get(), self.start(&key));
     }
 
     #[inline]
@@ -58,44 +69,50 @@ impl<const WORDS: usize> Cache<WORDS> {
         if self.occupied >= self.grows_at() {
             self.grow();
         }
-        let index = self.index(key);
-        self.occupied += usize::from(self.slots[index].is_vacant());
-        self.slots[index] = Slot { key, answer };
+        self.put(&key, answer.0);
+    }
+
+    #[inline]
+    fn put(&mut self, key: &[u32], answer: u32) {
+        let start = self.start(key);
+        let slot = &mut self.words.get_mut()[start..][..WORDS + 1];
+        self.occupied += usize::from(is_vacant(slot));
+        slot[..WORDS].copy_from_slice(key);
+        slot[WORDS] = answer;
     }
 
     fn grows_at(&self) -> usize {
-        if self.slots.len() < MOST_SLOTS { self.slots.len() / 2 } else { usize::MAX }
+        if self.slots < MOST_SLOTS { self.slots / 2 } else { usize::MAX }
     }
 
     /// What the cache is about to allocate.
     pub fn growth_bytes(&self) -> usize {
-        let is_near = self.occupied + self.slots.len() / 8 >= self.grows_at();
-        if is_near { size_of_val(&self.slots[..]) } else { 0 }
+        let is_near = self.occupied + self.slots / 8 >= self.grows_at();
+        if is_near { 2 * size_of_val(self.words.get()) } else { 0 }
     }
 
-    /// One more bit of the hash counts now, so each result stays or moves to the new half.
+    fn results(&self) -> impl Iterator<Item = &[u32]> {
+        self.words.get().chunks_exact(WORDS + 1).filter(|slot| !is_vacant(slot))
+    }
+
+    /// One more bit of the hash counts now, so no result pushes out another.
     #[cold]
     fn grow(&mut self) {
-        let old_length = self.slots.len();
-        self.slots.resize(2 * old_length, Slot::VACANT);
-        for old in 0..old_length {
-            let new = self.index(self.slots[old].key);
-            if !self.slots[old].is_vacant() {
-                self.slots.swap(old, new);
-            }
+        let old = std::mem::replace(self, Self::with_slots(2 * self.slots));
+        for slot in old.results() {
+            self.put(&slot[..WORDS], slot[WORDS]);
         }
     }
 
     pub fn answers_about(&self, live: &Live) -> impl Iterator<Item = Node> {
-        let slots = self.slots.iter().filter(|slot| !slot.is_vacant() && slot.is_about(live));
-        slots.map(|slot| slot.answer)
+        self.results().filter(|slot| is_about(slot, live)).map(|slot| Node(slot[WORDS]))
     }
 
     /// Forgets all that names a dead node, whose number will be given to another.
     pub fn retain(&mut self, live: &Live) {
-        for slot in &mut self.slots {
-            if !(slot.is_about(live) && live.has(slot.answer)) {
-                *slot = Slot::VACANT;
+        for slot in self.words.get_mut().chunks_exact_mut(WORDS + 1) {
+            if !(is_about(slot, live) && live.has(Node(slot[WORDS]))) {
+                slot.fill(0);
                 self.occupied -= 1;
             }
         }

@@ -11,7 +11,6 @@ use super::algebra::Operator;
 use super::nodes::{Branch, Node};
 use super::{Events, Forest, Level, Relation, Rewrite, Set};
 use riffle_base::Result;
-use std::collections::VecDeque;
 
 /// In a key of the cache these stand where a relation's number does, which is neither.
 const SATURATE: u32 = 0;
@@ -23,8 +22,9 @@ pub(super) struct Row {
     children: Vec<Node>,
     /// The values that have a child.
     values: Vec<u32>,
-    /// The values whose child has grown since events were last fired from it.
-    grown: VecDeque<u32>,
+    /// The values whose child has grown since events were last fired from it. The latest is taken
+    /// first, which makes fewer nodes that are soon outgrown.
+    grown: Vec<u32>,
     has_grown: Vec<bool>,
 }
 
@@ -33,7 +33,7 @@ impl Row {
         Self {
             children: vec![Node::EMPTY; values],
             values: Vec::new(),
-            grown: VecDeque::new(),
+            grown: Vec::new(),
             has_grown: vec![false; values],
         }
     }
@@ -48,13 +48,13 @@ impl Row {
             self.values.push(value);
         }
         if !std::mem::replace(&mut self.has_grown[value as usize], true) {
-            self.grown.push_back(value);
+            self.grown.push(value);
         }
     }
 
     #[inline]
     fn next_grown(&mut self) -> Option<Branch> {
-        let value = self.grown.pop_front()?;
+        let value = self.grown.pop()?;
         self.has_grown[value as usize] = false;
         Some(Branch { value, child: self.children[value as usize] })
     }
@@ -165,6 +165,16 @@ impl Forest<'_> {
     #[inline(never)]
     fn fire_into_row(&mut self, at: Cursor, relation: &Relation, events: &Events) {
         let passing = relation.passing(at.level);
+        // Most of the time goes to waiting for the cache, so its slots are all sent for at once.
+        if self.firings.is_large() && at.within == Node::ANY {
+            let below = events.id_from(at.level + 1);
+            for &Branch { value, child } in self.nodes.branches(at.node) {
+                let rewrites = relation.rewrites_of(at.level, value).iter();
+                for next in rewrites.filter_map(|it| it.then.as_ref()).chain(passing) {
+                    self.firings.expect([child.0, Node::ANY.0, next.id(), below]);
+                }
+            }
+        }
         for index in 0..self.nodes.width(at.node) {
             let Branch { value, child } = self.nodes.branch(at.node, index);
             if passing.is_some() {
