@@ -3,13 +3,16 @@
 use crate::{assert_violates, model};
 use riffle::sync::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use riffle::sync::{AtomicU8, AtomicU32, Barrier, Channel, Mutex, Prefer, RwLock};
-use riffle::{Explorer, Loom, Model, Step, Symbolic, System, Verdict, progress, retry, verify};
+use riffle::{
+    Explorer, Loom, Model, Step, Symbolic, System, Verdict, choose, progress, retry, verify,
+};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 #[track_caller]
 fn states_of(model: &Model) -> u64 {
     let findings = verify(model);
     findings.assert_holds();
-    println!("{findings}");
     findings.checks[0].states.unwrap()
 }
 
@@ -199,5 +202,31 @@ fn loom_passes_a_tagged_free_list() {
     });
     let findings = Loom::new().max_executions(30_000).run(&model).unwrap();
     assert_eq!(findings.verdict(), Verdict::HoldsWithinBound, "{findings}");
-    println!("{findings}");
+}
+
+#[test]
+fn a_coordinator_of_eight_voters_suits_diagrams() {
+    let links = || [(); 8].map(|()| Channel::bounded(1));
+    let commit = model(
+        move || [links(), links()],
+        |system| {
+            system.thread("coordinator", |[votes, results]| {
+                let is_agreed = votes.iter().all(|vote| vote.recv() == Some(true));
+                results.iter().for_each(|result| result.send(is_agreed).unwrap());
+            });
+            for voter in 0..8 {
+                system.thread(voter.to_string(), move |[votes, results]| {
+                    let agrees = choose(2) == 1;
+                    votes[voter].send(agrees).unwrap();
+                    assert!(results[voter].recv() == Some(false) || agrees);
+                });
+            }
+        },
+    );
+    let most_nodes = Arc::new(AtomicU64::new(0));
+    let seen = most_nodes.clone();
+    let symbolic =
+        Symbolic::new().on_progress(move |it| _ = seen.fetch_max(it.nodes.unwrap(), Relaxed));
+    symbolic.run(&commit).unwrap().assert_holds();
+    assert!(most_nodes.load(Relaxed) < 100_000);
 }

@@ -10,7 +10,7 @@ use crate::runtime::Id;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// A *main user* of a primitive has at least this share of the situations of its busiest user.
+/// A *main user* of a primitive gives it at least this much of the attention that any user does.
 const MAIN_SHARE: f64 = 0.6;
 /// A primitive with more values than this is taken for a counter.
 const MANY_VALUES: usize = 256;
@@ -99,21 +99,23 @@ fn seat(user_ranks: &[usize], is_counter: bool) -> Seat {
     }
 }
 
-/// For each variable that is watched, the processes that watch it most.
+/// For each variable that is watched, the processes that watch it in the greatest share of their
+/// locations. By their number, a coordinator would draw every channel away from its other end.
 fn main_users(table: &Table) -> BTreeMap<Variable, Vec<Id>> {
-    let mut uses: BTreeMap<Variable, BTreeMap<Id, usize>> = BTreeMap::new();
+    let mut uses: BTreeMap<Variable, BTreeMap<Id, f64>> = BTreeMap::new();
     for process in table.processes() {
+        let share = 1.0 / table.values(process).count() as f64;
         for location in table.values(process) {
             if let Some(watched) = table.location(process, location).watches {
-                *uses.entry(watched).or_default().entry(process).or_default() += 1;
+                *uses.entry(watched).or_default().entry(process).or_default() += share;
             }
         }
     }
-    let main = |counts: BTreeMap<Id, usize>| {
-        let least = counts.values().copied().max().unwrap_or(0) as f64 * MAIN_SHARE;
-        counts.keys().copied().filter(|user| counts[user] as f64 >= least).collect()
+    let main = |shares: BTreeMap<Id, f64>| {
+        let least = shares.values().copied().fold(0.0, f64::max) * MAIN_SHARE;
+        shares.keys().copied().filter(|user| shares[user] >= least).collect()
     };
-    uses.into_iter().map(|(variable, counts)| (variable, main(counts))).collect()
+    uses.into_iter().map(|(variable, shares)| (variable, main(shares))).collect()
 }
 
 /// How strongly each two processes are tied. What many share says little about any two of them.
