@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Runs tokio's loom suite on riffle and on loom, and then with each ordering weakened in turn.
 
-It fails if riffle fails a test that loom passes, or misses a mutant that loom catches. tokio is
-built once for each checker, and a variable picks the mutant. Results are kept for as long as the
-test program stays the same, so a run that is stopped goes on where it was.
+It fails if riffle misses a mutant that loom catches, or fails a test that loom passes, except for
+two that it refuses. tokio is built once for each checker, and a variable picks the mutant. Results
+are kept for as long as the test program stays the same, so a run that is stopped goes on where it was.
 """
 
 import argparse
@@ -40,6 +40,8 @@ HELPERS = ["tokio", "tokio-stream", "futures-util", "futures-test", "bytes", "mi
 ORDERING = re.compile(r"\b(?:\w+::)*(?:Acquire|Release|AcqRel|SeqCst)(?=[,)])")
 NOT_CODE = re.compile(r"\s*(//|(pub\S* )?use )|.*fence\(")
 MOST_BYTES = 4 << 30
+# These share by std's Arc a value whose destructor uses a loom atomic, so a run does not repeat.
+REFUSED = ("pool_multi_spawn", "pool_multi_notify")
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,8 @@ class Suite:
         command += ["--message-format=json-render-diagnostics", "--target-dir", str(ROOT / "target")]
         messages = map(json.loads, subprocess.check_output(command, cwd=FOLDER).splitlines())
         self.program: str = [it["executable"] for it in messages if it.get("executable")][-1]
-        self.folder = FOLDER / checker / f"results-{Path(self.program).stat().st_mtime_ns}-{preemptions}"
-        self.folder.mkdir(exist_ok=True)
+        self.folder = FOLDER / "results" / f"{checker}-{Path(self.program).stat().st_mtime_ns}-{preemptions}"
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.environment = {"LOOM_MAX_PREEMPTIONS": str(preemptions), "LOOM_MAX_BRANCHES": "10000", "RUST_BACKTRACE": "0"}
 
     def tests(self) -> list[str]:
@@ -145,7 +147,8 @@ def compare_verdicts(riffle: Suite, loom: Suite, tests: list[str], seconds: int)
     both: list[tuple[float, float]] = []
     for test in tests:
         ours, theirs = riffle.run(test, seconds), loom.run(test, seconds)
-        is_wrong = ours.verdict == "fails" and theirs.verdict != "fails"
+        is_refused = test.endswith(REFUSED) and "does not repeat itself" in riffle.log(test).read_text()
+        is_wrong = ours.verdict == "fails" and theirs.verdict != "fails" and not is_refused
         note = f"; UNEXPECTED, see {riffle.log(test)}" if is_wrong else ""
         times = f"riffle {ours.verdict} in {ours.seconds:.2f} s, loom {theirs.verdict} in {theirs.seconds:.2f} s"
         print(f"{test}: {times}{note}", flush=True)

@@ -33,6 +33,13 @@ type Static = OnceLock<Box<dyn Any>>;
 #[derive(Default)]
 struct Statics(RefCell<BTreeMap<usize, Rc<Static>>>);
 
+impl Drop for Statics {
+    /// Any that are left are leaked. Their destructors would find every atomic at its first value.
+    fn drop(&mut self) {
+        std::mem::forget(self.0.take());
+    }
+}
+
 /// The value of the static at `key` in this execution.
 ///
 /// # Safety
