@@ -5,7 +5,7 @@ use riffle::std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use riffle::std::{hint, thread};
 
 #[inline(never)]
-fn may_try_again(attempts_left: &mut Vec<u32>) -> bool {
+fn may_try_again(attempts_left: &mut [u32]) -> bool {
     attempts_left[0] -= 1;
     attempts_left[0] > 0
 }

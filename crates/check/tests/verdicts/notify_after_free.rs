@@ -15,6 +15,7 @@ fn open_and_destroy(joins_first: bool) {
     // The memory outlives the latch, so that the test itself does not touch freed memory.
     let mut storage = ManuallyDrop::new(Latch::default());
     let latch: *mut Latch = &mut *storage;
+    // SAFETY: the check ends the run before any use that comes after the drop.
     let shared: &'static Latch = unsafe { &*latch };
     let mut signaller = Some(thread::spawn(move || {
         *shared.is_open.lock().unwrap() = true;
@@ -24,6 +25,7 @@ fn open_and_destroy(joins_first: bool) {
     if joins_first {
         signaller.take().unwrap().join().unwrap();
     }
+    // SAFETY: it is dropped once, and its storage stays.
     unsafe { latch.drop_in_place() };
     if let Some(signaller) = signaller {
         signaller.join().unwrap();

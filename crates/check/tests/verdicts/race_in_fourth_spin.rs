@@ -21,10 +21,12 @@ impl Lock {
         while self.is_taken.compare_exchange(false, true, Acquire, Relaxed).is_err() {
             spins += 1;
             if spins == 4 && counts_while_waiting {
+                // SAFETY: a check runs one thread at a time, and reports a race before the access.
                 self.statistics.with_mut(|count| unsafe { *count += 1 });
             }
             hint::spin_loop();
         }
+        // SAFETY: a check runs one thread at a time, and reports a race before the access.
         self.statistics.with_mut(|count| unsafe { *count += 1 });
         self.is_taken.store(false, Release);
     }
