@@ -42,6 +42,17 @@ pub struct SeqCstCheck {
     /// For each event, a bit for each stage in which it has been reached.
     reached: Vec<u8>,
     to_visit: Vec<(Stamp, Stage)>,
+    /// For each thread and sweep, the lowest index from which it has been made.
+    swept: Vec<[usize; 4]>,
+}
+
+/// A look through many events. From a later event of the same thread it would find nothing new.
+#[derive(Clone, Copy)]
+enum Sweep {
+    AfterFence,
+    OwnThread,
+    OtherThreads,
+    Fences,
 }
 
 impl SeqCstCheck {
@@ -78,6 +89,8 @@ impl SeqCstCheck {
         self.reached.clear();
         self.reached.resize(graph.len(), 0);
         self.to_visit.clear();
+        self.swept.clear();
+        self.swept.resize(graph.threads.len(), [usize::MAX; 4]);
         self.to_visit.push((root, Stage::Node));
         while let Some((stamp, stage)) = self.to_visit.pop() {
             self.step(graph, stamp, stage);
@@ -99,26 +112,57 @@ impl SeqCstCheck {
         }
     }
 
+    /// False if the sweep has been made from this event, or from an earlier one of its thread.
+    fn begins(&mut self, sweep: Sweep, event: &Event) -> bool {
+        let lowest = &mut self.swept[event.thread][sweep as usize];
+        let is_new = event.index < *lowest;
+        *lowest = event.index.min(*lowest);
+        is_new
+    }
+
+    fn follow_scb(&mut self, graph: &Graph, from: Stamp) {
+        let event = &graph.events[from];
+        if self.begins(Sweep::OwnThread, event) {
+            for &to in &graph.threads[event.thread].events[event.index + 1..] {
+                self.reach(to, Stage::AfterScb);
+            }
+        }
+        let is_anothers = |&to: &Stamp| graph.events[to].thread != event.thread;
+        if let Some(history) = graph.locations.get(event.location) {
+            for to in history.writes.iter().chain(&history.reads).copied().filter(is_anothers) {
+                if graph.events[to].is_write() && eco(graph, from, to)
+                    || graph.happens_before(from, to)
+                {
+                    self.reach(to, Stage::AfterScb);
+                }
+            }
+        }
+        let exit = next_elsewhere(graph, from);
+        if let Some(exit) = exit.filter(|&it| self.begins(Sweep::OtherThreads, &graph.events[it])) {
+            for to in (0..graph.len()).filter(is_anothers) {
+                let enters = || {
+                    previous_elsewhere(graph, to).is_some_and(|it| graph.happens_before(exit, it))
+                };
+                if graph.happens_before(exit, to) && enters() {
+                    self.reach(to, Stage::AfterScb);
+                }
+            }
+        }
+    }
+
     fn step(&mut self, graph: &Graph, from: Stamp, stage: Stage) {
         let event = &graph.events[from];
         match stage {
             Stage::Node => {
                 self.reach(from, Stage::BeforeScb);
-                if event.is_seq_cst_fence() {
+                if event.is_seq_cst_fence() && self.begins(Sweep::AfterFence, event) {
                     for later in (0..graph.len()).filter(|&it| graph.happens_before(from, it)) {
                         self.reach(later, Stage::BeforeScb);
                         self.reach(later, Stage::BeforeEco);
                     }
                 }
             }
-            Stage::BeforeScb => {
-                let exit = next_elsewhere(graph, from);
-                for to in 0..graph.len() {
-                    if !self.has_reached(to, Stage::AfterScb) && scb(graph, from, exit, to) {
-                        self.reach(to, Stage::AfterScb);
-                    }
-                }
-            }
+            Stage::BeforeScb => self.follow_scb(graph, from),
             Stage::AfterScb => {
                 self.reach(from, Stage::BeforeFence);
                 if event.order == SeqCst {
@@ -134,6 +178,7 @@ impl SeqCstCheck {
                     }
                 }
             }
+            Stage::BeforeFence if !self.begins(Sweep::Fences, event) => {}
             Stage::BeforeFence => {
                 for (to, fence) in graph.events.iter().enumerate() {
                     if fence.is_seq_cst_fence() && graph.happens_before(from, to) {
@@ -165,25 +210,6 @@ fn eco(graph: &Graph, from: Stamp, to: Stamp) -> bool {
     // A read comes after its source, and before the next write.
     let rank = |access| (graph.position_seen(access), !graph.events[access].is_write());
     rank(from) < rank(to)
-}
-
-/// `exit` is [`next_elsewhere`] of `from`.
-fn scb(graph: &Graph, from: Stamp, exit: Option<Stamp>, to: Stamp) -> bool {
-    let first = &graph.events[from];
-    let second = &graph.events[to];
-    if first.thread == second.thread {
-        return first.index < second.index;
-    }
-    let is_same_location = first.location != NOWHERE && first.location == second.location;
-    if is_same_location && second.is_write() && eco(graph, from, to) {
-        return true;
-    }
-    if !graph.happens_before(from, to) {
-        return false;
-    }
-    let leaves_and_enters =
-        |exit| previous_elsewhere(graph, to).is_some_and(|entry| graph.happens_before(exit, entry));
-    is_same_location || exit.is_some_and(leaves_and_enters)
 }
 
 /// Whether `other` is an event of the memory model, and not at the location of `stamp`.
