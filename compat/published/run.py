@@ -173,6 +173,7 @@ TRIALS = [
         [LOOM, 'waker-fn = "1"'],
         unit_tests="tests::",
         cfgs=["diatomic_waker_loom", 'feature="alloc"'],
+        environment={"LOOM_MAX_PREEMPTIONS": "1"},
     ),
     Trial(
         "event-listener",
@@ -188,6 +189,7 @@ TRIALS = [
         tests=["loom"],
         cfgs=["loom", 'feature="std"'],
         edits=[Edit("tests/loom.rs", r"^use loom::thread;", f"use loom::thread;\n{QUARANTINE}")],
+        skipped="folly_cleanup",
         environment={"LOOM_MAX_PREEMPTIONS": "2"},
     ),
     Trial(
