@@ -33,13 +33,6 @@ type Static = OnceLock<Box<dyn Any>>;
 #[derive(Default)]
 struct Statics(RefCell<BTreeMap<usize, Rc<Static>>>);
 
-impl Drop for Statics {
-    /// Any that are left are leaked. Their destructors would find every atomic at its first value.
-    fn drop(&mut self) {
-        std::mem::forget(self.0.take());
-    }
-}
-
 /// The value of the static at `key` in this execution.
 ///
 /// # Safety
@@ -57,7 +50,9 @@ pub unsafe fn fresh_static<T: 'static>(key: usize, make: fn() -> T) -> &'static 
 
 /// Waits for all other threads, and drops the values of [`fresh_static`], if there are any.
 pub fn drop_statics() {
-    if !calls::here().has(HAS_STATICS) {
+    // The run that meets the first one drops them here too if it can, since afterwards their
+    // destructors would find every atomic at its first value.
+    if !calls::here().has(HAS_STATICS) && calls::existing_execution_data::<Statics>().is_none() {
         return;
     }
     // Thread-locals may still use them.
