@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Submits a census or a hunt as a Slurm job array, and a job that merges it into FOLDER/result.json.
+# Submits a census, a hunt or a whole search of a program as a Slurm job array, and a job that merges it into FOLDER/result.json.
 #
 #     recipes/slurm.sh FOLDER SHARDS COMMAND...
 #     recipes/slurm.sh shards 16 census quadra --variant five --strategy greedy
@@ -23,7 +23,14 @@ array=$(sbatch --parsable --job-name riffle --array "1-$shards" --output '%a.log
 #!/bin/sh
 shards=$1 number=$SLURM_ARRAY_TASK_ID
 shift
-exec riffle "$@" --jobs "${SLURM_CPUS_PER_TASK:-1}" --json --shard "$number/$shards" >"$number.json"
+case $1 in
+check | test)
+    # What follows `--` belongs to the program that is checked, so the flags go first.
+    verb=$1 && shift
+    set -- "$verb" --jobs "${SLURM_CPUS_PER_TASK:-1}" --json --shard "$number/$shards" "$@" ;;
+*) set -- "$@" --jobs "${SLURM_CPUS_PER_TASK:-1}" --json --shard "$number/$shards" ;;
+esac
+exec riffle "$@" >"$number.json"
 TASK
 )
 

@@ -57,6 +57,10 @@ for installed in from-git from-packages; do
         cd "$installed"
         bin/riffle verify quadra | tee verdict.txt
         grep --quiet --line-regexp "verdict: holds" verdict.txt
+        cargo new --quiet --lib --vcs none tried
+        (cd tried && env -u CARGO_TARGET_DIR ../bin/cargo-riffle riffle test | grep "it_works ... holds")
+        echo 'int main(void) { return 0; }' >tried.c
+        bin/riffle check tried.c
         # The smallest samples, since the program is not optimised.
         bin/riffle report --sample 50 --max-players 4
         for language in en pt pt-BR; do

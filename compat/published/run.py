@@ -235,10 +235,10 @@ def write(path: Path, text: str) -> None:
         path.write_text(text)
 
 
-def fetch() -> dict[str, Path]:
+def fetch(versions: dict[str, str] = VERSIONS) -> dict[str, Path]:
     """The folder of each crate's source."""
     folder = WORK / "fetch"
-    wanted = "".join(f'{name} = "={version}"\n' for name, version in VERSIONS.items())
+    wanted = "".join(f'{name} = "={version}"\n' for name, version in versions.items())
     header = '[package]\nname = "fetch"\nedition = "2021"\n[workspace]\n[dependencies]\n'
     write(folder / "Cargo.toml", header + wanted)
     write(folder / "src" / "lib.rs", "")

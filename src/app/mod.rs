@@ -6,5 +6,6 @@ mod games;
 mod graphs;
 mod inquiry;
 mod language;
+mod programs;
 mod quadra;
 mod report;

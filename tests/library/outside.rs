@@ -63,7 +63,8 @@ fn tree(package: &str, options: &[&str]) -> String {
 #[test]
 fn a_dependents_serde_json_keeps_its_defaults() {
     let features = tree("riffle", &["--invert", "serde_json", "--depth", "0", "--format", "{f}"]);
-    assert_eq!(features.trim(), "default,std");
+    // `cargo_metadata` asks for the last, which only adds a method.
+    assert_eq!(features.trim(), "default,std,unbounded_depth");
 }
 
 /// A crate cannot test itself with a checker that depends on it.

@@ -3,6 +3,7 @@
 use crate::engine::{
     self, Effort, NO_DATA_RACE, NO_LEAK, NO_LIVELOCK, Settings, Subject, Threads, budget_of,
 };
+use crate::instrumented;
 use crate::native::Closure;
 use crate::program::{Deviation, EVERY_ORDER, Program};
 use riffle_base::Flags;
@@ -220,16 +221,23 @@ impl Checker {
     /// Checks `code`, as [`check`] does.
     #[track_caller]
     pub fn check(&self, code: impl Fn() + Send + Sync + 'static) {
+        if instrumented::takes_over() {
+            return code();
+        }
         self.insist(self.run(code));
     }
 
     /// Like [`check`](Self::check), but only on this thread.
     #[track_caller]
     pub fn check_local(&self, code: impl Fn() + 'static) {
+        if instrumented::takes_over() {
+            return code();
+        }
         self.insist(self.run_local(code));
     }
 
     fn run_program(&self, crew: Threads, subject: &Subject) -> Result<Findings> {
+        instrumented::refuse_a_search();
         if let Some(trace) = self.trace_to_replay(subject)? {
             return engine::replay(&crew, subject, &self.settings, &trace);
         }

@@ -4,6 +4,7 @@
 mod checker;
 #[doc(hidden)]
 pub mod engine;
+mod instrumented;
 mod native;
 #[doc(hidden)]
 pub mod primitives;

@@ -226,6 +226,8 @@ pub enum Op {
     Free(Object),
     /// The thread has ended.
     Finish,
+    /// The thread ends the process. Others may run first, and one that still waits is no fault.
+    Exit,
     /// The thread has ended in a panic, which is a failure unless the thread is joined.
     Panic,
     /// The execution has failed.
@@ -257,6 +259,7 @@ impl Op {
                 | Op::Spawn
                 | Op::Join(_)
                 | Op::Finish
+                | Op::Exit
                 | Op::Panic
         )
     }
@@ -313,6 +316,12 @@ pub trait Program {
     /// program's own random numbers.
     fn begin(&mut self, details: &[Detail], stream: u64) -> Result<()>;
 
+    /// Says that the next execution will be told, so that the program keeps what a story needs.
+    fn narrate(&mut self) {}
+
+    /// Says that the thread has waited through most of a run in which others went on.
+    fn note_starving(&mut self, _thread: ThreadId, _place: Place) {}
+
     /// Whether the program finds data races itself, and so wants [`sees`](Self::sees) and
     /// [`holds`](Self::holds) called.
     fn has_own_memory(&self) -> bool {
@@ -344,6 +353,11 @@ pub trait Program {
     /// Whether the execution has used its `stream`.
     fn has_drawn(&self) -> bool {
         false
+    }
+
+    /// A hash of all that decides what the threads do next, if the program can see that.
+    fn digest(&self) -> Option<u64> {
+        None
     }
 
     /// Ends the execution, wherever its threads are. `latest` gives the value of a variable that

@@ -1,8 +1,8 @@
 //! The commands. Each keeps its own flags beside its code.
 
 use super::{hunt, merge, replay, verify};
-use crate::app::games;
 use crate::app::graphs::command as graph;
+use crate::app::{games, programs};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
@@ -10,7 +10,7 @@ use clap::{Parser, Subcommand};
     name = "riffle",
     version,
     about,
-    after_help = "Examples:\n  riffle play quadra\n  riffle verify quadra"
+    after_help = "Examples:\n  cargo riffle test\n  riffle check quadra.c\n  riffle play quadra\n  riffle verify quadra"
 )]
 pub(crate) struct Cli {
     /// Print one JSON document, and nothing else, on standard output
@@ -22,6 +22,8 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    #[command(flatten)]
+    Programs(programs::Command),
     /// Check every schedule of a model
     Verify(verify::Args),
     /// Look for a failure in many random runs, and shrink it
@@ -30,7 +32,7 @@ pub(crate) enum Command {
     Replay(replay::Args),
     /// Draw a state graph, a run, a counterexample or a timeline
     Graph(graph::Args),
-    /// Join the shards of a census or a hunt into the unsharded result
+    /// Join the shards of a census, a hunt or a search into the unsharded result
     Merge(merge::Args),
     #[command(flatten)]
     Games(games::Command),

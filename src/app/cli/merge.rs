@@ -4,6 +4,7 @@ use super::catalog::Catalog;
 use super::terminal::Exit;
 use super::{hunt_document, merge_hunt};
 use crate::app::games::{self, CensusShard};
+use crate::app::programs;
 use riffle_base::checksum::Fields;
 use riffle_base::{Error, Result, files};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -32,12 +33,22 @@ pub(crate) struct Args {
 struct Shards {
     hunts: Vec<(String, hunt_document::Document)>,
     censuses: Vec<(String, CensusShard)>,
+    /// Of `test` or `check`, as text.
+    searches: Vec<(String, String)>,
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog, json: bool) -> Result<Exit> {
     let mut shards = Shards::default();
     for path in &args.files {
         shards.read(path)?;
+    }
+    if let Some((search, _)) = shards.searches.first() {
+        if !shards.hunts.is_empty() || !shards.censuses.is_empty() {
+            return Err(Error::input(format!(
+                "mismatched shards: {search} is of a search, and others are not"
+            )));
+        }
+        return programs::merge(&shards.searches, args.trace.as_deref(), json);
     }
     match (shards.hunts.first(), shards.censuses.first()) {
         (Some((hunt, _)), Some((census, _))) => Err(Error::input(format!(
@@ -75,7 +86,12 @@ impl Shards {
         match fields.as_ref().and_then(|fields| fields.get("format")) {
             Some(hunt_document::FORMAT) => self.hunts.push(parse(source, result)?),
             Some(CensusShard::FORMAT) => self.censuses.push(parse(source, result)?),
-            _ => return refuse("is not the result of `census quadra` or `hunt`"),
+            Some(programs::SHARD_FORMAT) => self.searches.push((source, result.to_owned())),
+            _ => {
+                return refuse(
+                    "is not the result of `census quadra` or `hunt`, nor a shard of `test` or `check`",
+                );
+            }
         }
         Ok(())
     }

@@ -17,8 +17,8 @@ pub(crate) mod terminal;
 pub(crate) mod values;
 pub(crate) mod verify;
 
-use crate::app::games;
 use crate::app::graphs::command as graph;
+use crate::app::{games, programs};
 use args::{Cli, Command};
 use catalog::Catalog;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
@@ -33,6 +33,7 @@ const MODEL_COMMANDS: [&str; 3] = ["verify", "hunt", "graph"];
 
 /// Runs the `riffle` command.
 pub fn main() -> ExitCode {
+    programs::serve_as_wrapper();
     let catalog = games::catalog();
     run(games::with_strategy_command(program(&catalog)), &catalog)
 }
@@ -52,7 +53,10 @@ pub fn main() -> ExitCode {
 /// ```
 pub fn main_for(models: impl IntoIterator<Item = impl Into<Recipe>>) -> ExitCode {
     let catalog = Catalog::new(models.into_iter().map(Into::into).collect());
-    run(games::hide_commands(program(&catalog)), &catalog)
+    let program = program(&catalog)
+        .mut_subcommand("test", |it| it.hide(true))
+        .mut_subcommand("check", |it| it.hide(true));
+    run(games::hide_commands(program), &catalog)
 }
 
 fn program_name() -> String {
@@ -96,6 +100,7 @@ fn dispatch(
 ) -> Result<Exit> {
     let _guests = games::start_guests(matches)?;
     match command {
+        Command::Programs(command) => programs::run(command, json),
         Command::Verify(args) => {
             let model = catalog.chosen(matches)?;
             verify::run(&args, &model, catalog.game(model.recipe.name()), json)

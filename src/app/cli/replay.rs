@@ -4,6 +4,7 @@ use super::catalog::Catalog;
 use super::terminal::{Exit, say, say_json};
 use super::{screen, verify};
 use crate::app::language::{self, Language};
+use crate::app::programs;
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::results::{Check, Findings, Story, Trace, Verdict};
 use riffle_base::text::counted;
@@ -19,7 +20,7 @@ use std::path::{Path, PathBuf};
                         riffle replay quadra-no-deadlock.json --sync --step 4\n  \
                         riffle replay quadra-no-deadlock.json --show")]
 pub(crate) struct Args {
-    /// A trace, from `play --record`, `verify` or `hunt`
+    /// A trace, from `play --record`, `verify`, `hunt`, `test` or `check`
     file: PathBuf,
     /// Show every sync operation, not only the model's own words
     #[arg(long)]
@@ -27,6 +28,9 @@ pub(crate) struct Args {
     /// Stop after this step, and show the whole state there
     #[arg(long, value_name = "N", conflicts_with = "show")]
     step: Option<usize>,
+    /// For the trace of a program: run it under this debugger, which stops at the fault
+    #[arg(long, value_name = "gdb")]
+    debugger: Option<String>,
     #[command(flatten)]
     show: screen::Flags,
     #[command(flatten)]
@@ -62,6 +66,18 @@ struct StepDocument {
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog, as_json: bool) -> Result<Exit> {
+    if let Some(trace) = Trace::load(&args.file).ok().filter(programs::is_of_a_program) {
+        return programs::replay(
+            &trace,
+            &args.file,
+            args.debugger.as_deref(),
+            args.lang.language,
+            as_json,
+        );
+    }
+    if args.debugger.is_some() {
+        return Err(Error::input("--debugger is for a trace from `test` or `check`"));
+    }
     let projector = args.show.projector(args.lang.language, as_json)?;
     let (model, run) = replay_file(&args.file, catalog)?;
     let trace = run.trace()?;
@@ -86,6 +102,9 @@ pub(crate) fn run(args: &Args, catalog: &Catalog, as_json: bool) -> Result<Exit>
 /// Reads a trace, makes its model and executes it.
 pub(crate) fn replay_file(path: &Path, catalog: &Catalog) -> Result<(Model, Run)> {
     let (trace, edited) = Trace::load_even_if_edited(path)?;
+    if let Some(edited) = edited.clone().filter(|_| programs::is_of_a_program(&trace)) {
+        return Err(edited);
+    }
     match (execute(&trace, catalog), edited) {
         (Ok(replayed), None) => Ok(replayed),
         (Ok(_), Some(edited)) => Err(edited),

@@ -13,10 +13,12 @@ use crate::app::cli::signals;
 use crate::app::cli::terminal::{Exit, say, say_json, warn};
 use crate::app::cli::verify::with_progress;
 use crate::app::games;
+use crate::app::programs;
 use clap::ArgMatches;
 use riffle_base::limits::Limits;
+use riffle_base::results::Trace;
 use riffle_base::text::{counted, grouped, listed};
-use riffle_base::{Result, files};
+use riffle_base::{Error, Result, files};
 use serde::Serialize;
 
 /// A file that is ready to be written.
@@ -62,6 +64,14 @@ pub(crate) fn run(
         bar,
     );
     let drawing = guard.watch(|| {
+        if let Some(trace) = args
+            .trace
+            .as_ref()
+            .and_then(|it| Trace::load(it).ok())
+            .filter(programs::is_of_a_program)
+        {
+            return draw_program(&trace, &target);
+        }
         let subject = request.find_subject()?;
         guard.start_drawing();
         draw(&subject, args, &target)
@@ -99,6 +109,17 @@ fn draw(subject: &Subject, args: &Args, target: &Target<'_>) -> Result<Drawing> 
             Ok(drawing)
         }
     }
+}
+
+/// A program has no states to draw.
+fn draw_program(trace: &Trace, target: &Target<'_>) -> Result<Drawing> {
+    if target.format != Format::Svg {
+        return Err(Error::input(
+            "the trace of a program is drawn as a timeline: end --out in .svg",
+        ));
+    }
+    let timeline = programs::timeline::timeline(trace, target.style.language, target.style.is_bare);
+    Ok(draw_timeline(&timeline, target.style.limit))
 }
 
 /// `advice` is one more way to see what a cut leaves out.

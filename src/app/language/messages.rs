@@ -14,6 +14,7 @@ macro_rules! files_of {
             include_str!(concat!("../../../locales/", $language, "/bingo.po")),
             include_str!(concat!("../../../locales/", $language, "/graphs.po")),
             include_str!(concat!("../../../locales/", $language, "/report.po")),
+            include_str!(concat!("../../../locales/", $language, "/programs.po")),
         ]
     };
 }

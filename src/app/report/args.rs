@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 const MOST_CHARACTERS: usize = 300;
 const USUAL_FOLDER: &str = "reports";
+const PROGRAM_FOLDER: &str = "quadra-program";
 const SHORT_FOLDER: &str = "quadra-short";
 /// A seed that comes from the authors' names is below this, so that it is easy to type.
 const SEEDS_OF_AUTHORS: u64 = 1_000_000;
@@ -23,6 +24,7 @@ Examples:
   riffle report quadra --short --lang pt-BR --author Ana --strategy-command 'python3 mine.py'
   riffle report --render reports/quadra-short/report.pt-BR.md --pdf
   riffle report quadra --strategy greedy --course 'Operating Systems' --pdf
+  riffle report quadra --program quadra.c --author Ana --pdf
   riffle report quadra --check")]
 pub(crate) struct Args {
     /// The game that the report is about [default: both]
@@ -33,10 +35,25 @@ pub(crate) struct Args {
     /// The strategy that the runs and claims are about: patient or greedy [default: patient]
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
+    /// Write the report on your own program: a file or a folder, as for `riffle check`; give it once for each
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["short", "strategy", "sample", "max_players", "figure", "table"])]
+    program: Vec<String>,
+    /// A macro for that program
+    #[arg(short = 'D', value_name = "NAME", requires = "program")]
+    defines: Vec<String>,
+    /// That program's standard input
+    #[arg(long, value_name = "FILE", requires = "program")]
+    stdin: Option<String>,
+    /// The budget for checking that program [default: 10]
+    #[arg(long, value_name = "SECONDS", requires = "program")]
+    time: Option<String>,
+    /// That program's arguments
+    #[arg(last = true, value_name = "ARGUMENT", requires = "program")]
+    arguments: Vec<String>,
     /// The language; those already in the folder are kept up to date too [default: all]
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     lang: Vec<Language>,
-    /// The report's folder [default: reports, reports/GAME or reports/quadra-short]
+    /// The report's folder [default: reports, reports/GAME, reports/quadra-short or reports/quadra-program]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The title
@@ -95,6 +112,8 @@ impl Args {
         };
         if self.game()?.is_some_and(|game| !settings.covers(game))
             || (self.short && !settings.is_short)
+            || (!self.program.is_empty() && settings.program.is_empty())
+            || (self.strategy.is_some() && !settings.program.is_empty())
         {
             return Err(self.other_report(folder, &settings));
         }
@@ -108,6 +127,9 @@ impl Args {
             if !(only_reads && subject.is_program() && settings.subject.is_program()) {
                 settings.subject = subject;
             }
+        }
+        if !self.program.is_empty() {
+            settings.program = self.words_of_the_program();
         }
         settings.editions.extend(&self.lang);
         settings.editions.sort();
@@ -126,9 +148,23 @@ impl Args {
         })
     }
 
+    fn words_of_the_program(&self) -> Vec<String> {
+        let mut words = self.program.clone();
+        words.extend(self.defines.iter().map(|it| format!("-D{it}")));
+        words.extend(self.stdin.iter().map(|it| format!("--stdin={it}")));
+        words.extend(self.time.iter().map(|it| format!("--time={it}")));
+        words.extend((!self.arguments.is_empty()).then(|| "--".to_owned()));
+        words.extend_from_slice(&self.arguments);
+        words
+    }
+
     fn first_settings(&self) -> Result<Settings> {
-        let mut settings =
-            Settings { game: self.game()?, is_short: self.short, ..Settings::default() };
+        let mut settings = Settings {
+            game: self.game()?,
+            is_short: self.short,
+            program: self.words_of_the_program(),
+            ..Settings::default()
+        };
         if !self.lang.is_empty() {
             settings.editions.clear();
         }
@@ -143,6 +179,10 @@ impl Args {
 
     pub(super) fn game(&self) -> Result<Option<Game>> {
         match (self.game, self.short) {
+            (Some(Game::Bingo), _) if !self.program.is_empty() => {
+                Err(Error::input("--program takes a program that plays quadra"))
+            }
+            _ if !self.program.is_empty() => Ok(Some(Game::Quadra)),
             (Some(Game::Bingo), true) => {
                 Err(Error::input("only the report on quadra has a short edition"))
             }
@@ -153,20 +193,23 @@ impl Args {
 
     /// The error for a folder whose report is not the one that was asked for.
     pub(super) fn other_report(&self, folder: &Folder, stored: &Settings) -> Error {
-        let described = |game: Option<Game>, is_short| match is_short {
+        let described = |game: Option<Game>, is_short, program: &[String]| match is_short {
+            _ if !program.is_empty() => format!("the report on {}", program[0]),
             true => "the short edition".to_owned(),
             false => format!("the report on {}", game.map_or("both games", Game::name)),
         };
         Error::input(format!(
             "{} has {}; choose a folder for {} with --out",
             folder.root().display(),
-            described(stored.game, stored.is_short),
-            described(self.game, self.short),
+            described(stored.game, stored.is_short, &stored.program),
+            described(self.game, self.short, &self.program),
         ))
     }
 
     pub(super) fn folder_to_write(&self) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| usual_folder(self.game, self.short))
+        let of_a_program =
+            (!self.program.is_empty()).then(|| Path::new(USUAL_FOLDER).join(PROGRAM_FOLDER));
+        self.out.clone().or(of_a_program).unwrap_or_else(|| usual_folder(self.game, self.short))
     }
 
     /// With no `--out`, the report is looked for where it is written, and then here.
@@ -184,6 +227,8 @@ impl Args {
             self.game.is_none_or(|only| only == game) && (is_short || !self.short)
         });
         let places = asked.map(|(game, is_short)| usual_folder(Some(game), is_short));
+        let is_quadra = !self.short && self.game != Some(Game::Bingo);
+        let places = places.chain(is_quadra.then(|| Path::new(USUAL_FOLDER).join(PROGRAM_FOLDER)));
         match &places.filter(has_manifest).collect::<Vec<_>>()[..] {
             [] => Folder::open(&self.folder_to_write()),
             [only] => Folder::open(only),

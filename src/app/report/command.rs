@@ -6,7 +6,7 @@ use super::audit::Audit;
 use super::figures::OwnFigure;
 use super::folder::Folder;
 use super::tables::Table;
-use super::{Browser, Files, Game, Report, Settings, is_document, own_words, render};
+use super::{Browser, Files, Game, Report, Settings, is_document, own_words, program, render};
 use crate::app::cli::terminal::{BAD, Exit, GOOD, note, progress_bar, say, say_json, warn};
 use riffle_base::text::counted;
 use riffle_base::{Error, Result};
@@ -43,7 +43,11 @@ fn write(args: &Args, as_json: bool) -> Result<Exit> {
         return Err(args.other_report(&folder, &settings));
     }
     let browser = args.pdf.then(Browser::find).transpose()?;
-    let mut report = while_spinning(|| Report::new(&settings, &folder))?;
+    // A check forks, which it must not do while a spinner's thread is drawing.
+    let mut report = match settings.program.is_empty() {
+        true => while_spinning(|| Report::new(&settings, &folder))?,
+        false => program::report(&settings, &folder)?,
+    };
     if let Some(browser) = &browser {
         while_spinning(|| report.print(browser))?;
     }
@@ -105,6 +109,9 @@ fn print_figure(args: &Args, figure: OwnFigure, as_json: bool) -> Result<Exit> {
 
 fn print_table(args: &Args, name: &str, as_json: bool) -> Result<Exit> {
     let (folder, settings) = stored_report(args)?;
+    if !settings.program.is_empty() {
+        return Err(Error::input("the report on a program has no tables"));
+    }
     let language = args.one_language()?.unwrap_or_default();
     let table = while_spinning(|| Table::work_out(name, &folder, &settings, language))?;
     if as_json {
@@ -129,7 +136,10 @@ fn stored_report(args: &Args) -> Result<(Folder, Settings)> {
 
 fn check(args: &Args, as_json: bool) -> Result<Exit> {
     let (folder, settings) = stored_report(args)?;
-    let audit = while_spinning(|| Audit::of(&folder, &settings))?;
+    let audit = match settings.program.is_empty() {
+        true => while_spinning(|| Audit::of(&folder, &settings))?,
+        false => program::audit(&folder, &settings)?,
+    };
     if as_json {
         say_json(&audit)?;
     } else {
@@ -148,7 +158,9 @@ fn conclusion(audit: &Audit, folder: &Folder, settings: &Settings) -> String {
         root => root.display().to_string(),
     };
     let mut work = format!("{} compared", counted(audit.files, "file"));
-    if settings.covers(Game::Quadra) {
+    if !settings.program.is_empty() {
+        work += &format!(", {} made again", counted(audit.replayed_matches, "run"));
+    } else if settings.covers(Game::Quadra) {
         work += &format!(", {} replayed", counted(audit.replayed_matches, "match"));
     }
     if settings.has_study() {

@@ -18,6 +18,7 @@ mod listings;
 mod other_release;
 mod own_words;
 mod pdf;
+mod program;
 mod prose;
 mod render;
 mod settings;
@@ -70,15 +71,10 @@ impl Report {
         for &language in &settings.editions {
             let figures = figures::all(&evidence, settings, language)?;
             let markdown = prose::write(&evidence, &figures, settings, language)?;
-            let earlier = folder.read_text(&document_path(language, "md")).unwrap_or_default();
-            let markdown = own_words::carried_over(&markdown, &earlier);
             for figure in figures {
                 files.insert(figure_path(language, &figure.name), figure.svg.into());
             }
-            let image = |path: &str| files.get(path).cloned().map_or_else(|| folder.read(path), Ok);
-            let page = html::page(&contents::refreshed(&markdown), language, image)?;
-            files.insert(document_path(language, "html"), page.into());
-            files.insert(document_path(language, "md"), markdown.into());
+            add_edition(&mut files, &markdown, language, folder)?;
         }
         Ok(Self {
             settings: settings.clone(),
@@ -97,6 +93,22 @@ impl Report {
         }
         Ok(())
     }
+}
+
+/// Adds the documents of one language, with the author's words from `folder`. `files` has its figures.
+fn add_edition(
+    files: &mut Files,
+    markdown: &str,
+    language: Language,
+    folder: &Folder,
+) -> Result<()> {
+    let earlier = folder.read_text(&document_path(language, "md")).unwrap_or_default();
+    let markdown = own_words::carried_over(markdown, &earlier);
+    let image = |path: &str| files.get(path).cloned().map_or_else(|| folder.read(path), Ok);
+    let page = html::page(&contents::refreshed(&markdown), language, image)?;
+    files.insert(document_path(language, "html"), page.into());
+    files.insert(document_path(language, "md"), markdown.into());
+    Ok(())
 }
 
 /// Whether a path in the folder is that of a document, and not of a figure or of data.

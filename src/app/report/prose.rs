@@ -18,12 +18,14 @@ const TRANSLATED_COMMANDS: [&str; 4] =
     ["riffle play ", "riffle verify ", "riffle replay ", "riffle report --table "];
 
 /// Each template's name and source.
-fn templates(language: Language) -> [(&'static str, &'static str); 8] {
+fn templates(language: Language) -> [(&'static str, &'static str); 10] {
     macro_rules! from_folder {
         ($folder:literal) => {
             [
                 ("report.md", include_str!("templates/report.md")),
                 ("short.md", include_str!("templates/short.md")),
+                ("program.md", include_str!("templates/program.md")),
+                ("checked.md", include_str!(concat!("templates/", $folder, "/checked.md"))),
                 ("exhibits.md", include_str!("templates/exhibits.md")),
                 ("words.md", include_str!(concat!("templates/", $folder, "/words.md"))),
                 ("problem.md", include_str!(concat!("templates/", $folder, "/problem.md"))),
@@ -40,12 +42,7 @@ fn templates(language: Language) -> [(&'static str, &'static str); 8] {
     }
 }
 
-pub(super) fn write(
-    evidence: &Evidence,
-    figures: &[Figure],
-    settings: &Settings,
-    language: Language,
-) -> Result<String> {
+pub(super) fn environment(language: Language) -> Result<Environment<'static>> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_trim_blocks(true);
@@ -54,6 +51,16 @@ pub(super) fn write(
     }
     add_filters(&mut environment, language);
     add_numbering(&mut environment);
+    Ok(environment)
+}
+
+pub(super) fn write(
+    evidence: &Evidence,
+    figures: &[Figure],
+    settings: &Settings,
+    language: Language,
+) -> Result<String> {
+    let mut environment = environment(language)?;
     environment.add_function("listing", |file: &str, name: &str| {
         let failed = |cause: Error| {
             minijinja::Error::new(minijinja::ErrorKind::InvalidOperation, cause.to_string())
@@ -64,9 +71,12 @@ pub(super) fn write(
         (name.as_str(), context! { path => figure_path(language, name), command, run })
     });
     environment.add_global("figures", Value::from_iter(figures));
+    fill(&environment, "report.md", values(evidence, settings, language))
+}
 
-    let template = environment.get_template("report.md").map_err(unusable)?;
-    let text = template.render(values(evidence, settings, language)).map_err(unusable)?;
+pub(super) fn fill(environment: &Environment, template: &str, values: Value) -> Result<String> {
+    let text =
+        environment.get_template(template).and_then(|it| it.render(values)).map_err(unusable)?;
     let mut markdown = text.trim().to_owned() + "\n";
     while markdown.contains("\n\n\n") {
         markdown = markdown.replace("\n\n\n", "\n\n");
@@ -131,6 +141,7 @@ fn add_filters(environment: &mut Environment, language: Language) {
     environment.add_filter("variant", move |name: &str| language.say(&variant_name(name)));
     environment.add_filter("engine", move |name: &str| language.say(&engine_name(name)));
     environment.add_filter("code", code);
+    environment.add_filter("block", block);
     environment.add_filter("text", literal);
     environment.add_filter("in_language", move |command: &str| {
         let is_translated = TRANSLATED_COMMANDS.iter().any(|start| command.starts_with(start));
@@ -160,10 +171,20 @@ fn add_numbering(environment: &mut Environment) {
 
 /// One line of `text` as code, whatever backticks it has.
 fn code(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = most_backticks(text);
     let fence = "`".repeat(longest_run + 1);
     let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// Lines of `text` as code.
+fn block(text: &str) -> String {
+    let fence = "`".repeat(most_backticks(text).max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// `text` as Markdown that shows exactly it, on one line.

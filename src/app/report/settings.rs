@@ -37,6 +37,9 @@ pub(crate) struct Settings {
     pub is_short: bool,
     #[serde(default, rename = "strategy")]
     pub subject: Subject,
+    /// For a report on the author's own program: the words after `riffle check` that name it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub program: Vec<String>,
     /// The languages that the report is written in.
     pub editions: Vec<Language>,
     /// If empty, each edition has a title of its own.
@@ -70,7 +73,7 @@ impl Settings {
 
     /// Whether it goes beyond the exercise: larger tables of quadra, planted faults and the census.
     pub fn has_study(&self) -> bool {
-        self.covers(Game::Quadra) && !self.is_short
+        self.covers(Game::Quadra) && !self.is_short && self.program.is_empty()
     }
 }
 
@@ -80,6 +83,7 @@ impl Default for Settings {
             game: None,
             is_short: false,
             subject: Subject::default(),
+            program: Vec::new(),
             editions: Language::ALL.to_vec(),
             title: String::new(),
             authors: Vec::new(),

@@ -35,6 +35,8 @@ pub struct Cuts {
     pub stale_failures: bool,
     /// A run was stopped at the limit of operations, in a program that may go on for ever.
     pub depth: bool,
+    /// Time has mattered, and a thread may be held up only so long.
+    pub delay: bool,
 }
 
 impl Cuts {
@@ -78,6 +80,7 @@ impl Coverage {
         ours.rounds |= theirs.rounds;
         ours.stale_failures |= theirs.stale_failures;
         ours.depth |= theirs.depth;
+        ours.delay |= theirs.delay;
         for (ours, theirs) in ours.deviations.iter_mut().zip(theirs.deviations) {
             *ours |= theirs;
         }

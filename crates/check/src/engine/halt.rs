@@ -52,6 +52,8 @@ pub enum Halt {
     /// The search starts again, knowing this.
     Learned(Lesson),
     Error(Error),
+    /// The stage has used up its time.
+    Spent,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ use std::mem::discriminant;
 
 /// The most events in a cycle that is recognised.
 const LONGEST_CYCLE: usize = 1 << 15;
+const MOST_CYCLES_IN_ONE_OF_STATES: usize = 16;
 
 /// The events from `start` on repeat with this `period`.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +33,29 @@ impl Execution<'_> {
         let cycle = self.cycle(is_same_step).filter(|&cycle| {
             self.cycle(is_same_value).is_some() || have_met_badly && self.has_several_threads(cycle)
         });
-        Err(cycle.map_or_else(|| self.too_long(), |it| Violation::Livelock(Some(it)).into()))
+        match cycle {
+            Some(cycle) if self.may_come_back(cycle)? => {
+                Err(Violation::Livelock(Some(cycle)).into())
+            }
+            _ => Err(self.too_long()),
+        }
+    }
+
+    /// False if the program shows that its state moves on, as it does where a local counts the rounds.
+    fn may_come_back(&mut self, Cycle { period, .. }: Cycle) -> Step<bool> {
+        let Some(before) = self.program.digest() else { return Ok(true) };
+        let round = self.decisions(&Vec::from_iter(self.graph.len() - period..self.graph.len()));
+        for _ in 0..MOST_CYCLES_IN_ONE_OF_STATES {
+            for &decision in &round {
+                if !self.decide(decision)? {
+                    return Ok(false);
+                }
+            }
+            if self.program.digest() == Some(before) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn too_long(&self) -> Box<Halt> {

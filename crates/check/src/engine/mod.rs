@@ -31,7 +31,7 @@ pub use execution::Execution;
 pub use explore::{Ending, Explorer};
 pub use halt::{Halt, Lesson, Lessons, NO_DATA_RACE, NO_LEAK, NO_LIVELOCK, Step, Violation};
 pub use plan::{Outcome, carry_out};
-pub use replay::{replay, tell};
+pub use replay::{replay, tell, tell_a_run};
 pub use script::Found;
 pub use settings::{Effort, Settings, Subject};
 pub use verdict::{ENGINE, check, judge};

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 /// How long a thread that may be waiting with a limit is left to reach it.
 const PATIENCE_OPERATIONS: u64 = 1_100_000;
+const PATIENCE_IN_A_TIMED_CHECK: u64 = 70_000;
 /// That is cut short if the loop also fills this much memory.
 const PATIENCE_BYTES: u64 = 1 << 30;
 
@@ -55,7 +56,9 @@ impl Execution<'_> {
     /// True if `step` never gives false.
     fn is_patient_while(&mut self, mut step: impl FnMut(&mut Self) -> Step<bool>) -> Step<bool> {
         let most_bytes = resident_bytes().unwrap_or(0) + PATIENCE_BYTES;
-        for made in 1..PATIENCE_OPERATIONS.min(self.settings.max_operations()) {
+        let patience =
+            if self.until.is_some() { PATIENCE_IN_A_TIMED_CHECK } else { PATIENCE_OPERATIONS };
+        for made in 1..patience.min(self.settings.max_operations()) {
             if !step(self)? {
                 return Ok(false);
             }

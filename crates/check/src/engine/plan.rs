@@ -29,6 +29,7 @@ const OPERATIONS_OF_A_SMALL_SEARCH: u64 = 30_000;
 const MOST_EARLY_RANDOM_RUNS: u64 = 30_000;
 /// A pass with fewer preemptions is no more than a sample.
 const PREEMPTIONS_OF_A_PASS: u32 = 2;
+const SHORTEST_TIME_FOR_A_RUN: Duration = Duration::from_secs(10);
 /// Where a program that does not end is cut, in operations for each of its threads.
 const DEPTH_FOR_EACH_THREAD: u64 = 200;
 
@@ -91,6 +92,14 @@ impl Plan<'_> {
             Allowance { runs: self.outcome.settings.limits.max_executions, ..Allowance::default() };
         if self.outcome.settings.allows_endless_runs || matches!(effort, Effort::Timed(_)) {
             self.run_once()?;
+        }
+        if self.outcome.settings.shard.is_some() {
+            // Shards fit together only if they have learnt the same, so they learn what they can first.
+            let allowance = Allowance {
+                operations: Some(OPERATIONS_OF_A_SECOND_OPINION.0),
+                ..Allowance::default()
+            };
+            self.sample(Strategy::Mixed, RUNS_OF_A_SECOND_OPINION.1, allowance)?;
         }
         match effort {
             Effort::Thorough | Effort::SearchOnly => {
@@ -158,12 +167,28 @@ impl Plan<'_> {
             deviations: [0; 3],
             has_passed: false,
         };
-        let coverage = self.work(Stage::Random(sampling), Allowance::default())?.coverage;
+        // Without one whole run there is nothing to say, so that may take longer than the rest.
+        let time = if let Effort::Timed(time) = self.outcome.settings.effort {
+            time.checked_mul(2)
+        } else {
+            None
+        };
+        let until =
+            time.and_then(|it| self.budget.started().checked_add(it.max(SHORTEST_TIME_FOR_A_RUN)));
+        let Report { coverage, end } =
+            self.work(Stage::Random(sampling), Allowance { until, ..Allowance::default() })?;
+        if matches!(end, End::Spent) {
+            self.outcome.error =
+                Some(stopped(phrase!("the time was up before the end of the first run")));
+            return Err(Over);
+        }
         if coverage.cuts.depth {
             self.outcome.settings.limits.max_operations =
                 Some(DEPTH_FOR_EACH_THREAD * coverage.threads as u64);
         }
-        if coverage.threads > 1 || coverage.has_drawn {
+        // A whole program is worth more runs for the sake of its random numbers.
+        let is_open = coverage.has_drawn || coverage.cuts.deviations.contains(&true);
+        if coverage.threads > 1 || is_open && self.outcome.settings.allows_endless_runs {
             return Ok(());
         }
         self.outcome.settings.limits.max_operations = Some(coverage.operations);
@@ -181,14 +206,19 @@ impl Plan<'_> {
         let whole = self.least_bounds();
         let mut is_whole = self.search(
             whole,
-            Allowance { operations: Some(OPERATIONS_OF_A_SMALL_SEARCH), ..until(0.1) },
+            Allowance { operations: Some(OPERATIONS_OF_A_SMALL_SEARCH), ..until(0.05) },
         )?;
         if !is_whole {
             self.sample(Strategy::Mixed, MOST_EARLY_RANDOM_RUNS, until(0.3))?;
         }
         let mut preemptions = 0;
+        // A search that takes long with few preemptions would not get to enough of them.
+        let last_moment = |preemptions: u32| until([0.4, 0.6, 0.85][preemptions.min(2) as usize]);
         while !is_whole
-            && self.search(Bounds { preemptions: Some(preemptions), ..whole }, until(0.85))?
+            && self.search(
+                Bounds { preemptions: Some(preemptions), ..whole },
+                last_moment(preemptions),
+            )?
         {
             is_whole =
                 self.outcome.searched.is_some_and(|(_, coverage)| !coverage.cuts.preemptions);

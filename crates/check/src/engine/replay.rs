@@ -5,7 +5,7 @@ use super::crew::Crew;
 use super::execution::{DOES_NOT_REPEAT, Execution};
 use super::halt::{Halt, Lessons};
 use super::plan::{Outcome, carry_out};
-use super::random::{Sampling, Strategy};
+use super::random::{Sampler, Sampling, Strategy};
 use super::script::{EDITION, Found};
 use super::settings::{Effort, LIVELOCK_OPERATIONS, Settings, Subject};
 use super::story;
@@ -24,6 +24,7 @@ const SHORTENING_REORDERINGS: u32 = 2;
 const SHORTENING_BATCHES: u64 = 8;
 /// A livelock that has just been found has gone on for millions already.
 const OPERATIONS_OF_A_KNOWN_CYCLE: u64 = 10_000;
+const MOST_TOLD_OPERATIONS: usize = 20_000;
 const SHORTENING: Allowance = Allowance { runs: Some(500), operations: Some(40_000), until: None };
 
 /// Runs a trace of this engine again, and gives the violation that it shows.
@@ -117,11 +118,12 @@ pub fn tell(
     execution.stream =
         stream.map_err(|_| Error::input("the trace is damaged: its stream is no number"))?;
     execution.log = Some(Vec::new());
+    execution.program.narrate();
     let result = match execution.follow(script).map_err(|halt| *halt) {
-        Ok(()) | Err(Halt::Learned(_)) => Ok(None),
+        Ok(()) | Err(Halt::Learned(_) | Halt::Spent) => Ok(None),
         Err(Halt::Error(error)) => Err(error),
         Err(Halt::Violation(violation)) => {
-            let (events, ending) = story::tell(&mut execution, &violation);
+            let (events, ending) = story::tell(&mut execution, Some(&violation));
             let mut trace =
                 Trace::new(&subject.name, subject.scope.clone(), ENGINE, events, ending);
             trace.parameters = subject.flags.clone();
@@ -131,6 +133,28 @@ pub fn tell(
     };
     execution.end();
     result
+}
+
+/// Tells the start of the first random run, of a check that has found no failure.
+pub fn tell_a_run(crew: &dyn Crew, subject: &Subject, outcome: &Outcome) -> Trace {
+    let budget = Budget::new(&Limits::default());
+    let mut execution =
+        Execution::new(crew.program(), &outcome.settings, &budget, &outcome.lessons, [0; 3]);
+    execution.log = Some(Vec::new());
+    execution.program.narrate();
+    let sampling = Sampling {
+        strategy: Strategy::Mixed,
+        first: 0,
+        runs: 1,
+        deviations: [0; 3],
+        has_passed: false,
+    };
+    let mut sampler = Sampler::new(execution, sampling);
+    // However it ends, its steps up to there are real.
+    let _ = sampler.run(0);
+    sampler.execution.log.iter_mut().for_each(|it| it.truncate(MOST_TOLD_OPERATIONS));
+    let (events, ending) = story::tell(&mut sampler.execution, None);
+    Trace::new(&subject.name, subject.scope.clone(), ENGINE, events, ending)
 }
 
 /// Tells `found`, or a shorter failure of its kind. It is an error if none happens again.
@@ -144,8 +168,11 @@ pub fn tell_shortest(
     let (property, message) = (found.property.clone(), found.message.clone());
     let mut failures = others_like(crew, outcome, budget, &found);
     failures.push(found);
-    // One that needs no delay is the more convincing.
-    failures.sort_by_key(|it| (it.scripts[0].max_delay_nanos, it.scripts[0].decisions.len()));
+    // One that needs no delay and nothing spurious is the more convincing.
+    failures.sort_by_key(|Found { scripts, .. }| {
+        let is_calm = scripts[0].spurious_wake_ups == 0 && scripts[0].weak_failures == 0;
+        (scripts[0].max_delay_nanos, !is_calm, scripts[0].decisions.len())
+    });
     let settings = &with_endless(&outcome.settings, OPERATIONS_OF_A_KNOWN_CYCLE);
     let mut told = failures
         .iter()
@@ -165,10 +192,10 @@ fn others_like(crew: &dyn Crew, outcome: &Outcome, budget: &Budget, found: &Foun
     let script = &found.scripts[0];
     let is_sampled = script.timeouts == u32::MAX || script.stream.is_some();
     let deviations = outcome.settings.deviations.map(|it| it.unwrap_or(1));
-    let search = |most| {
+    let search = |most, deviations| {
         Stage::Search(Bounds { preemptions: None, reorderings: Some(most), rounds: 2, deviations })
     };
-    let sample = |batch: u64| {
+    let sample = |batch: u64, deviations| {
         let first = outcome.total.runs + batch * SHORTENING.runs.unwrap_or(0);
         Stage::Random(Sampling {
             strategy: Strategy::Mixed,
@@ -198,13 +225,19 @@ fn others_like(crew: &dyn Crew, outcome: &Outcome, budget: &Budget, found: &Foun
     }
     let undelayed =
         outcome.settings.max_delay.filter(|it| !it.is_zero()).map(|_| Some(Duration::ZERO));
-    for max_delay in undelayed.into_iter().chain([outcome.settings.max_delay]) {
+    // A spurious event that the failure does not need would mislead.
+    let calm = [0, deviations[1], 0];
+    let delays = undelayed.into_iter().chain([outcome.settings.max_delay]);
+    for (max_delay, deviations) in delays.flat_map(|it| [(it, calm), (it, deviations)]) {
         let settings = &Settings { max_delay, ..outcome.settings.clone() };
         let mut others = Vec::from_iter(
-            (0..=SHORTENING_REORDERINGS).find_map(|most| find(settings, search(most))),
+            (0..=SHORTENING_REORDERINGS).find_map(|most| find(settings, search(most, deviations))),
         );
         if others.is_empty() && is_sampled {
-            others.extend((0..SHORTENING_BATCHES).map_while(|batch| find(settings, sample(batch))));
+            others.extend(
+                (0..SHORTENING_BATCHES)
+                    .map_while(|batch| find(settings, sample(batch, deviations))),
+            );
         }
         if !others.is_empty() {
             return others;

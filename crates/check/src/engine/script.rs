@@ -4,7 +4,7 @@ use super::execution::{Execution, Logged, Status};
 use super::graph::{Kind, NOWHERE, Stamp};
 use super::halt::{Step, Violation};
 use super::livelock::Cycle;
-use crate::program::{ENDS_OF_THREADS, ThreadId, parts_of};
+use crate::program::{ENDS_OF_THREADS, Place, ThreadId, parts_of};
 use riffle_base::results::{Decision, Script};
 use riffle_base::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ impl Execution<'_> {
                         .is_none_or(|ends| ends.iter().any(|&end| self.graph.causes(stamp, end)))
             };
             for order in [&self.graph.reading_order(is_needed), &self.performed] {
-                scripts.push(self.script(fold(&self.decisions(order))));
+                scripts.push(self.script(self.folded(order)));
             }
         }
         let message = match *violation {
@@ -58,6 +58,7 @@ impl Execution<'_> {
                 .witnesses(thread)
                 .into_iter()
                 .map(parts_of)
+                .map(|(it, events)| (it, events.min(self.threads[it].done)))
                 .chain([latest(thread)])
                 .collect(),
             Violation::Race { first, second, .. } => {
@@ -89,11 +90,18 @@ impl Execution<'_> {
 
     fn endless_script(&self, Cycle { start, period }: Cycle) -> Script {
         let mut order = self.graph.reading_order(|stamp| stamp < start);
+        let mut decisions = self.folded(&order);
         order.extend(start..start + period);
-        let decisions = self.decisions(&order);
+        let all = self.decisions(&order);
         let last = (start..start + period).filter(|&it| !self.graph.events[it].is_update()).count();
-        let (before, cycle) = decisions.split_at(decisions.len() - last);
-        self.script([&fold(before), cycle, &[Decision::Again { last, times: None }]].concat())
+        decisions.extend(&all[all.len() - last..]);
+        decisions.push(Decision::Again { last, times: None });
+        self.script(decisions)
+    }
+
+    fn folded(&self, order: &[Stamp]) -> Vec<Decision> {
+        let events = order.iter().map(|&it| &self.graph.events[it]).filter(|it| !it.is_update());
+        fold(&Vec::from_iter(self.decisions(order).into_iter().zip(events.map(|it| it.place))))
     }
 
     fn script(&self, decisions: Vec<Decision>) -> Script {
@@ -115,7 +123,7 @@ impl Execution<'_> {
         }
     }
 
-    fn decisions(&self, order: &[Stamp]) -> Vec<Decision> {
+    pub(super) fn decisions(&self, order: &[Stamp]) -> Vec<Decision> {
         let graph = &self.graph;
         // For each location, the positions that have been written, in order.
         let mut written = vec![Vec::new(); graph.locations.len()];
@@ -196,7 +204,7 @@ impl Execution<'_> {
         }
     }
 
-    fn decide(&mut self, decision: Decision) -> Step<bool> {
+    pub(super) fn decide(&mut self, decision: Decision) -> Step<bool> {
         let can_step = |thread| {
             matches!(self.status(thread), Status::Ready | Status::WouldBlock(_) | Status::Selecting)
         };
@@ -240,11 +248,11 @@ impl Execution<'_> {
     }
 }
 
-/// Puts `Again` for the middle of each stretch that is repeated often.
-fn fold(decisions: &[Decision]) -> Vec<Decision> {
+/// Puts `Again` for the middle of each stretch that is repeated often, at the same places.
+fn fold(decisions: &[(Decision, Place)]) -> Vec<Decision> {
     let mut folded = Vec::new();
     let mut rest = decisions;
-    while let Some(&next) = rest.first() {
+    while let Some(&(next, _)) = rest.first() {
         let repeats =
             |length: usize| rest.chunks(length).take_while(|&it| it == &rest[..length]).count();
         let stretch = (1..=LONGEST_FOLDED.min(rest.len()))
@@ -255,7 +263,7 @@ fn fold(decisions: &[Decision]) -> Vec<Decision> {
             rest = &rest[1..];
             continue;
         };
-        folded.extend(&rest[..length]);
+        folded.extend(rest[..length].iter().map(|it| it.0));
         folded.push(Decision::Again { last: length, times: Some(count - 2) });
         rest = &rest[length * (count - 1)..];
     }

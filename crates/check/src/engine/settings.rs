@@ -42,8 +42,6 @@ pub struct Settings {
     pub allows_thread_panics: bool,
     /// Threads may share something that makes no requests.
     pub may_share_unseen: bool,
-    /// The program ends with its first thread, and others that still wait or loop are no fault.
-    pub ends_with_main: bool,
     /// A run that reaches the limit of operations is cut there, and is no fault.
     pub allows_endless_runs: bool,
     /// A run that the search no longer needs is run to its end, and not abandoned.
@@ -85,7 +83,6 @@ impl Default for Settings {
             max_delay: None,
             allows_thread_panics: false,
             may_share_unseen: false,
-            ends_with_main: false,
             allows_endless_runs: false,
             finishes_every_run: false,
         }

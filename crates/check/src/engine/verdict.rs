@@ -53,11 +53,13 @@ pub fn judge(
 
 fn passing_checks(crew: &dyn Crew, subject: &Subject, outcome: &Outcome) -> Vec<Check> {
     let (verdict, scope) = covered(subject, outcome);
-    let executions = outcome
-        .searched
-        .filter(|_| outcome.is_thorough())
-        .map_or(outcome.total, |it| it.1)
-        .executions;
+    let made = if matches!(outcome.settings.effort, Effort::Sample(_)) {
+        outcome.sampled
+    } else {
+        outcome.total
+    };
+    let executions =
+        outcome.searched.filter(|_| outcome.is_thorough()).map_or(made, |it| it.1).executions;
     let assumptions = crew.program().assumptions();
     let check = |property: &&str| {
         let mut check = Check::new(property, verdict, ENGINE, &scope);
@@ -72,7 +74,7 @@ fn covered(subject: &Subject, outcome: &Outcome) -> (Verdict, Phrase) {
     let subject = &subject.scope;
     let asked = match outcome.settings.effort {
         Effort::Walk(runs) | Effort::Sample(runs) => runs,
-        _ => outcome.sampled.runs,
+        _ => outcome.sampled.executions,
     };
     let seed = outcome.settings.seed;
     let mut runs = plural!(
@@ -82,7 +84,7 @@ fn covered(subject: &Subject, outcome: &Outcome) -> (Verdict, Phrase) {
         seed
     );
     if outcome.total.has_drawn {
-        runs = phrase!("{runs}, each with a stream of random numbers of its own", runs);
+        runs = phrase!("{runs} (each with random numbers of its own)", runs);
     }
     let mut bounds = Vec::from_iter(outcome.reached.clone());
     if outcome.total.cuts.depth {
@@ -92,7 +94,13 @@ fn covered(subject: &Subject, outcome: &Outcome) -> (Verdict, Phrase) {
     match &outcome.searched {
         Some((searched, coverage)) => bounds.extend(cutting_bounds(searched, coverage)),
         None if asked > 0 => bounds.insert(0, runs.clone()),
+        None if matches!(outcome.settings.effort, Effort::Timed(_)) => {
+            bounds.insert(0, phrase!("one run in which the threads take turns"))
+        }
         None => {}
+    }
+    if let Some(delay) = outcome.settings.max_delay.filter(|_| outcome.total.cuts.delay) {
+        bounds.push(phrase!("no thread held up for more than {time}", time = format!("{delay:?}")));
     }
     if bounds.is_empty() {
         let verdict = if outcome.searched.is_some() { Verdict::Holds } else { Verdict::Incomplete };

@@ -3,7 +3,7 @@
 //! A search that proves large is cut into pieces, in the same way on every machine. Workers claim
 //! those one by one, and a shard takes every `N`th. So the counts depend on neither.
 
-use super::bounds::{Bounds, Coverage};
+use super::bounds::{Bounds, Coverage, PerBudget};
 use super::crew::{Crew, Progress};
 use super::execution::Execution;
 use super::explore::Explorer;
@@ -91,6 +91,7 @@ impl Execution<'_> {
             Halt::Violation(violation) => End::Found(self.write_down(&violation)),
             Halt::Learned(lesson) => End::Learned(lesson),
             Halt::Error(error) => End::Error(error),
+            Halt::Spent => End::Spent,
         });
         self.end();
         result
@@ -168,10 +169,18 @@ impl<'a> Work<'a> {
     }
 
     fn explorer(self, program: Box<dyn Program + 'a>, bounds: Bounds) -> Explorer<'a> {
-        Explorer::new(
-            Execution::new(program, self.settings, self.budget, self.lessons, bounds.deviations),
-            bounds,
-        )
+        Explorer::new(self.execution(program, bounds.deviations), bounds)
+    }
+
+    fn execution(
+        self,
+        program: Box<dyn Program + 'a>,
+        deviations: PerBudget<u32>,
+    ) -> Execution<'a> {
+        let mut execution =
+            Execution::new(program, self.settings, self.budget, self.lessons, deviations);
+        execution.until = self.allowance.until;
+        execution
     }
 
     fn search(self, crew: &dyn Crew, bounds: Bounds) -> Report {
@@ -232,13 +241,7 @@ impl<'a> Work<'a> {
                    progress: &Progress,
                    done: u64,
                    is_over: &dyn Fn(&Coverage) -> bool| {
-            let execution = Execution::new(
-                program,
-                self.settings,
-                self.budget,
-                self.lessons,
-                sampling.deviations,
-            );
+            let execution = self.execution(program, sampling.deviations);
             let (mut sampler, mut meter) =
                 (Sampler::new(execution, sampling), self.meter(progress, done));
             let mut result = Ok(());

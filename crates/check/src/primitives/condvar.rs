@@ -64,16 +64,23 @@ impl Queue {
         deadline: Option<u64>,
         release: impl FnOnce() -> bool,
     ) -> Woken {
-        let woken = if caller.deviates(Deviation::SpuriousWake, SPURIOUS) {
-            Woken::Spuriously
-        } else if deadline.is_some_and(|it| time::runs_out_early(caller, it, TIME_OUT)) {
-            Woken::ByTheTime
-        } else {
-            return self.wait_in_line(caller, deadline, release);
-        };
-        let must_wait = release();
-        caller.hint();
-        if must_wait { woken } else { Woken::ByAnother }
+        if caller.deviates(Deviation::SpuriousWake, SPURIOUS) {
+            return wait_briefly(caller, release, Woken::Spuriously);
+        }
+        self.wait_without_spurious_wakes(caller, deadline, release)
+    }
+
+    /// For a caller that would only wait again.
+    pub fn wait_without_spurious_wakes(
+        self,
+        caller: impl Caller,
+        deadline: Option<u64>,
+        release: impl FnOnce() -> bool,
+    ) -> Woken {
+        if deadline.is_some_and(|it| time::runs_out_early(caller, it, TIME_OUT)) {
+            return wait_briefly(caller, release, Woken::ByTheTime);
+        }
+        self.wait_in_line(caller, deadline, release)
     }
 
     fn wait_in_line(
@@ -153,11 +160,6 @@ impl Queue {
         woken.len()
     }
 
-    /// Whether a thread waits. Only for a caller that all waits happen before.
-    pub fn has_waiters(self, caller: impl Caller) -> bool {
-        self.with_waiters(caller, |waiters| !waiters.is_empty())
-    }
-
     /// Gives the count that it finds. The rule's second operand says whether the queue orders.
     fn change(
         self,
@@ -184,6 +186,12 @@ impl Queue {
     fn with_waiters<T>(self, caller: impl Caller, code: impl FnOnce(&mut Vec<ThreadId>) -> T) -> T {
         caller.with_tables(|tables| code(tables.waiters.entry(self.object).or_default()))
     }
+}
+
+fn wait_briefly(caller: impl Caller, release: impl FnOnce() -> bool, woken: Woken) -> Woken {
+    let must_wait = release();
+    caller.hint();
+    if must_wait { woken } else { Woken::ByAnother }
 }
 
 fn lower(flag: u64, _: [u64; 2]) -> Outcome {

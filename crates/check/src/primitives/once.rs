@@ -6,7 +6,7 @@ use riffle_base::phrase::phrase;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 pub const FRESH: u64 = 0;
-const RUNNING: u64 = 1;
+pub const RUNNING: u64 = 1;
 pub const COMPLETE: u64 = 2;
 pub const POISONED: u64 = 3;
 

@@ -26,6 +26,7 @@ use crate::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
 use plain::PlainMemory;
 use riffle_base::limits::Budget;
 use riffle_base::{Error, ErrorKind};
+use std::time::Instant;
 use time::{Looks, Time, Timeline};
 
 /// A thread of the running program.
@@ -85,6 +86,8 @@ pub struct Execution<'a> {
     pub settings: &'a Settings,
     /// Whoever starts runs checks it between them. A long run checks it too.
     pub budget: &'a Budget,
+    /// A long run is given up at this time.
+    pub until: Option<Instant>,
     pub lessons: &'a Lessons,
     /// How often each thread may deviate in each way.
     pub deviations: PerBudget<u32>,
@@ -101,6 +104,7 @@ pub struct Execution<'a> {
     pub log: Option<Vec<Logged>>,
     /// A detail that this run lacks. It only runs on so as not to be abandoned.
     pub wanted: Option<Detail>,
+    has_exited: bool,
     plain: PlainMemory,
     timeline: Timeline,
     has_own_memory: bool,
@@ -130,6 +134,7 @@ impl<'a> Execution<'a> {
             program,
             settings,
             budget,
+            until: None,
             lessons,
             deviations,
             stream: settings.seed,
@@ -141,6 +146,7 @@ impl<'a> Execution<'a> {
             coverage: Coverage::default(),
             log: None,
             wanted: None,
+            has_exited: false,
             plain: PlainMemory::default(),
             timeline: Timeline::new(settings.max_delay),
             locations: Vec::new(),
@@ -156,6 +162,7 @@ impl<'a> Execution<'a> {
         self.coverage.runs += 1;
         self.operations = 0;
         self.wanted = None;
+        self.has_exited = false;
         self.threads.clear();
         self.performed.clear();
         self.plain.clear();
@@ -218,6 +225,8 @@ impl<'a> Execution<'a> {
     pub fn end(&mut self) {
         self.coverage.operations += self.operations;
         self.coverage.threads = self.coverage.threads.max(self.threads.len());
+        self.coverage.cuts.delay |=
+            self.settings.max_delay.is_some() && self.timeline.is_in_use && self.threads.len() > 1;
         self.coverage.has_drawn |= self.program.has_drawn();
         self.coverage.has_sharing = self.coverage.has_sharing || self.graph.has_shared_location();
         let Self { program, graph, threads, locations, unrecorded, .. } = self;

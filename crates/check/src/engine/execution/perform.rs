@@ -3,12 +3,14 @@
 use super::plain::Access;
 use super::{DOES_NOT_REPEAT, Execution, Logged};
 use crate::engine::graph::{Event, Kind, Location, Stamp};
-use crate::engine::halt::Step;
+use crate::engine::halt::{Halt, Step};
 use crate::program::{Op, Outcome};
 use riffle_base::Error;
 use std::mem::discriminant;
+use std::time::Instant;
 
 const EVENTS_BETWEEN_BUDGET_CHECKS: usize = 1 << 12;
+const EVENTS_BETWEEN_LOOKS_AT_THE_TIME: usize = 1 << 7;
 
 impl Execution<'_> {
     /// Performs the events from `first` on, which have just been added.
@@ -17,6 +19,11 @@ impl Execution<'_> {
         for stamp in first..self.graph.len() {
             if (stamp + 1).is_multiple_of(EVENTS_BETWEEN_BUDGET_CHECKS) {
                 self.budget.check()?;
+            }
+            if (stamp + 1).is_multiple_of(EVENTS_BETWEEN_LOOKS_AT_THE_TIME)
+                && self.until.is_some_and(|it| Instant::now() >= it)
+            {
+                return Err(Box::new(Halt::Spent));
             }
             self.perform(stamp)?;
         }
@@ -71,6 +78,7 @@ impl Execution<'_> {
             Kind::Read { .. } => return Ok(()),
             Kind::Finish => {
                 live.is_gone = true;
+                self.has_exited |= matches!(live.request.op, Op::Exit);
                 return Ok(());
             }
             Kind::Write { is_update: true, .. } => {
@@ -146,7 +154,9 @@ impl Execution<'_> {
             (Kind::Selection, Op::Select { .. }) => return true,
             (Kind::Join(old), Op::Join(new)) => return old == new,
             (Kind::Fence, &Op::Fence(order)) => return order == event.order,
-            (Kind::Spawn(_), Op::Spawn) | (Kind::Finish, Op::Finish | Op::Panic) => return true,
+            (Kind::Spawn(_), Op::Spawn) | (Kind::Finish, Op::Finish | Op::Exit | Op::Panic) => {
+                return true;
+            }
             _ => return false,
         };
         let old = std::mem::replace(&mut self.graph.events[stamp].value, value);

@@ -11,9 +11,9 @@ impl Execution<'_> {
         self.has_exited() || self.threads.iter().all(|live| live.is_gone)
     }
 
-    /// Whether other threads run on only because the first may be slow to end the process.
+    /// Whether other threads run on only because one may be slow to end the process.
     pub fn has_exited(&self) -> bool {
-        self.settings.ends_with_main && self.threads[0].is_gone
+        self.has_exited
     }
 
     /// Ends an execution in which no thread can run, and no time can help.
@@ -67,6 +67,26 @@ impl Execution<'_> {
     fn last_events(&self, thread: ThreadId, count: usize) -> &[Stamp] {
         let done = self.threads[thread].done;
         &self.graph.threads[thread].events[done.saturating_sub(count)..done]
+    }
+
+    /// Tells the program of each thread that could not go on for the last three quarters of the run.
+    pub fn note_starvation(&mut self) {
+        let graph = &self.graph;
+        let since = graph.len() / 4;
+        for thread in graph.thread_ids() {
+            let request = self.threads[thread].request;
+            let Op::Read(variable, read) = request.op else { continue };
+            let writes = self
+                .known_location(variable.object)
+                .map_or(&[][..], |it| &graph.locations[it].writes);
+            let has_had_a_chance = writes
+                .iter()
+                .any(|&it| it >= since && read.outcome(graph.events[it].value) != Outcome::Block);
+            let has_moved = graph.threads[thread].events.last().is_some_and(|&it| it >= since);
+            if !self.can_run(thread) && !self.has_timer(thread) && !has_had_a_chance && !has_moved {
+                self.program.note_starving(thread, request.place);
+            }
+        }
     }
 
     /// Has every thread try again that is blocked in the graph, or has something new to read.

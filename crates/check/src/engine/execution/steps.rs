@@ -41,7 +41,12 @@ impl Execution<'_> {
             {
                 Status::WouldBlock(read.waiting)
             }
-            &Op::Join(other) if !self.threads[other].is_gone => Status::Joining(other),
+            &Op::Join(other)
+                if !self.threads[other].is_gone
+                    || matches!(self.threads[other].request.op, Op::Exit) =>
+            {
+                Status::Joining(other)
+            }
             &Op::Select { object, .. } if self.program.selected(object).is_none() => {
                 Status::Selecting
             }
@@ -85,7 +90,7 @@ impl Execution<'_> {
             }
             Op::Spawn => event.kind = Kind::Spawn(self.graph.unused_thread()),
             Op::Join(other) => event.kind = Kind::Join(other),
-            Op::Finish | Op::Panic => {}
+            Op::Finish | Op::Exit | Op::Panic => {}
             op => unreachable!("{op:?} is not an event"),
         }
         event

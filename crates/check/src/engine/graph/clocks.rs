@@ -59,6 +59,8 @@ impl Clocks {
     pub fn make_room_for_threads(&mut self, threads: usize) {
         let width = threads.div_ceil(LANES);
         if width > self.width {
+            // Each widening copies every clock, so with many threads it comes in larger steps.
+            let width = width + width / 4;
             let padding = std::iter::repeat_n([0; LANES], width - self.width);
             let clocks = self.lanes.chunks_exact(self.width);
             self.lanes = clocks.flat_map(|it| it.iter().copied().chain(padding.clone())).collect();

@@ -12,6 +12,8 @@
 
 use super::Graph;
 use super::event::{Event, Kind, NOWHERE, Stamp};
+use crate::program::ThreadId;
+use std::collections::VecDeque;
 use std::mem::discriminant;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -34,25 +36,30 @@ enum Stage {
     BeforeFence,
 }
 
+/// What has been done for an event, and so for all that follow it in some order.
+#[derive(Clone, Copy)]
+enum Sweep {
+    // In its thread.
+    AfterFence = 5,
+    AfterScb,
+    Fences,
+    Exits,
+    /// Among its thread's accesses to its location.
+    SameLocation,
+    // Among the writes of its location.
+    LaterWrites,
+    Eco,
+}
+
 /// Room for the search, kept from one check to the next.
 #[derive(Default)]
 pub struct SeqCstCheck {
     /// In a long execution, refuse whatever would take a search to allow.
     pub is_frugal: bool,
-    /// For each event, a bit for each stage in which it has been reached.
-    reached: Vec<u8>,
-    to_visit: Vec<(Stamp, Stage)>,
-    /// For each thread and sweep, the lowest index from which it has been made.
-    swept: Vec<[usize; 4]>,
-}
-
-/// A look through many events. From a later event of the same thread it would find nothing new.
-#[derive(Clone, Copy)]
-enum Sweep {
-    AfterFence,
-    OwnThread,
-    OtherThreads,
-    Fences,
+    /// For each event, a bit for each stage in which it has been reached, and for each sweep.
+    reached: Vec<u16>,
+    /// Earlier events come first, since their sweeps spare those of later ones.
+    to_visit: VecDeque<(Stamp, Stage)>,
 }
 
 impl SeqCstCheck {
@@ -74,29 +81,34 @@ impl SeqCstCheck {
         if self.is_frugal && graph.len() > LONG_EXECUTION {
             return false;
         }
-        if event.order == SeqCst && self.is_on_cycle(graph, access) {
+        if event.order == SeqCst && self.leads_to(graph, access, &[Stage::Node], |it| it == access)
+        {
             return false;
         }
-        // A cycle through an earlier fence of a thread can also go through its latest one.
-        graph.thread_ids().all(|thread| {
-            let seen = &graph.threads[thread].events[..graph.events_seen(access, thread)];
-            let fence = seen.iter().rfind(|&&stamp| graph.events[stamp].is_seq_cst_fence());
-            fence.is_none_or(|&fence| !self.is_on_cycle(graph, fence))
-        })
+        // Any other cycle comes to the access from a fence that happens before it.
+        let is_before =
+            |it: Stamp| graph.events[it].is_seq_cst_fence() && graph.happens_before(it, access);
+        !graph.has_seq_cst_fences
+            || !self.leads_to(graph, access, &[Stage::BeforeScb, Stage::BeforeEco], is_before)
     }
 
-    fn is_on_cycle(&mut self, graph: &Graph, root: Stamp) -> bool {
+    /// Whether edges lead from `start`, in one of these `stages`, to an event that `is_goal`.
+    fn leads_to(
+        &mut self,
+        graph: &Graph,
+        start: Stamp,
+        stages: &[Stage],
+        is_goal: impl Fn(Stamp) -> bool,
+    ) -> bool {
         self.reached.clear();
         self.reached.resize(graph.len(), 0);
         self.to_visit.clear();
-        self.swept.clear();
-        self.swept.resize(graph.threads.len(), [usize::MAX; 4]);
-        self.to_visit.push((root, Stage::Node));
-        while let Some((stamp, stage)) = self.to_visit.pop() {
-            self.step(graph, stamp, stage);
-            if self.has_reached(root, Stage::Node) {
+        stages.iter().for_each(|&stage| self.step(graph, start, stage));
+        while let Some((stamp, stage)) = self.to_visit.pop_front() {
+            if stage == Stage::Node && is_goal(stamp) {
                 return true;
             }
+            self.step(graph, stamp, stage);
         }
         false
     }
@@ -108,45 +120,28 @@ impl SeqCstCheck {
     fn reach(&mut self, stamp: Stamp, stage: Stage) {
         if !self.has_reached(stamp, stage) {
             self.reached[stamp] |= 1 << stage as u8;
-            self.to_visit.push((stamp, stage));
+            self.to_visit.push_back((stamp, stage));
         }
     }
 
-    /// False if the sweep has been made from this event, or from an earlier one of its thread.
-    fn begins(&mut self, sweep: Sweep, event: &Event) -> bool {
-        let lowest = &mut self.swept[event.thread][sweep as usize];
-        let is_new = event.index < *lowest;
-        *lowest = event.index.min(*lowest);
+    fn has_had(&self, stamp: Stamp, sweep: Sweep) -> bool {
+        self.reached[stamp] & 1 << sweep as u8 != 0
+    }
+
+    /// False if that has been done already.
+    fn claim(&mut self, stamp: Stamp, sweep: Sweep) -> bool {
+        let is_new = !self.has_had(stamp, sweep);
+        self.reached[stamp] |= 1 << sweep as u8;
         is_new
     }
 
-    fn follow_scb(&mut self, graph: &Graph, from: Stamp) {
-        let event = &graph.events[from];
-        if self.begins(Sweep::OwnThread, event) {
-            for &to in &graph.threads[event.thread].events[event.index + 1..] {
-                self.reach(to, Stage::AfterScb);
+    /// Visits `events` up to the first that an earlier sweep has had.
+    fn sweep(&mut self, events: &[Stamp], sweep: Sweep, visit: impl Fn(&mut Self, Stamp)) {
+        for &stamp in events {
+            if !self.claim(stamp, sweep) {
+                return;
             }
-        }
-        let is_anothers = |&to: &Stamp| graph.events[to].thread != event.thread;
-        if let Some(history) = graph.locations.get(event.location) {
-            for to in history.writes.iter().chain(&history.reads).copied().filter(is_anothers) {
-                if graph.events[to].is_write() && eco(graph, from, to)
-                    || graph.happens_before(from, to)
-                {
-                    self.reach(to, Stage::AfterScb);
-                }
-            }
-        }
-        let exit = next_elsewhere(graph, from);
-        if let Some(exit) = exit.filter(|&it| self.begins(Sweep::OtherThreads, &graph.events[it])) {
-            for to in (0..graph.len()).filter(is_anothers) {
-                let enters = || {
-                    previous_elsewhere(graph, to).is_some_and(|it| graph.happens_before(exit, it))
-                };
-                if graph.happens_before(exit, to) && enters() {
-                    self.reach(to, Stage::AfterScb);
-                }
-            }
+            visit(self, stamp);
         }
     }
 
@@ -155,11 +150,16 @@ impl SeqCstCheck {
         match stage {
             Stage::Node => {
                 self.reach(from, Stage::BeforeScb);
-                if event.is_seq_cst_fence() && self.begins(Sweep::AfterFence, event) {
-                    for later in (0..graph.len()).filter(|&it| graph.happens_before(from, it)) {
-                        self.reach(later, Stage::BeforeScb);
-                        self.reach(later, Stage::BeforeEco);
-                    }
+                let is_new = event.is_seq_cst_fence() && !self.has_had(from, Sweep::AfterFence);
+                for thread in graph.thread_ids().filter(|_| is_new) {
+                    self.sweep(
+                        happening_after(graph, from, thread),
+                        Sweep::AfterFence,
+                        |it, later| {
+                            it.reach(later, Stage::BeforeScb);
+                            it.reach(later, Stage::BeforeEco);
+                        },
+                    );
                 }
             }
             Stage::BeforeScb => self.follow_scb(graph, from),
@@ -170,21 +170,67 @@ impl SeqCstCheck {
                 }
             }
             Stage::BeforeEco if event.location == NOWHERE => {}
-            Stage::BeforeEco => {
-                let history = &graph.locations[event.location];
-                for &to in history.writes.iter().chain(&history.reads) {
-                    if eco(graph, from, to) {
-                        self.reach(to, Stage::BeforeFence);
-                    }
+            Stage::BeforeEco => self.follow_eco(graph, from),
+            Stage::BeforeFence
+                if !graph.has_seq_cst_fences || self.has_had(from, Sweep::Fences) => {}
+            Stage::BeforeFence => {
+                for thread in graph.thread_ids() {
+                    self.sweep(happening_after(graph, from, thread), Sweep::Fences, |it, later| {
+                        if graph.events[later].is_seq_cst_fence() {
+                            it.reach(later, Stage::Node);
+                        }
+                    });
                 }
             }
-            Stage::BeforeFence if !self.begins(Sweep::Fences, event) => {}
-            Stage::BeforeFence => {
-                for (to, fence) in graph.events.iter().enumerate() {
-                    if fence.is_seq_cst_fence() && graph.happens_before(from, to) {
-                        self.reach(to, Stage::Node);
-                    }
-                }
+        }
+    }
+
+    fn follow_scb(&mut self, graph: &Graph, from: Stamp) {
+        let event = &graph.events[from];
+        let reach = |it: &mut Self, to| it.reach(to, Stage::AfterScb);
+        self.sweep(&graph.threads[event.thread].events[event.index + 1..], Sweep::AfterScb, reach);
+        if let Some(exit) =
+            next_elsewhere(graph, from).filter(|&it| !self.has_had(it, Sweep::Exits))
+        {
+            self.sweep(happening_after(graph, exit, event.thread), Sweep::Exits, |_, _| {});
+            for thread in graph.thread_ids().filter(|&it| it != event.thread) {
+                self.sweep(after_an_entry(graph, exit, thread), Sweep::AfterScb, reach);
+            }
+        }
+        if event.location == NOWHERE {
+            return;
+        }
+        self.sweep(graph.newer_writes(from), Sweep::LaterWrites, reach);
+        if self.claim(from, Sweep::SameLocation) {
+            let history = &graph.locations[event.location];
+            for &to in history
+                .writes
+                .iter()
+                .chain(&history.reads)
+                .filter(|&&it| it != from && graph.happens_before(from, it))
+            {
+                self.claim(to, Sweep::SameLocation);
+                reach(self, to);
+            }
+        }
+    }
+
+    fn follow_eco(&mut self, graph: &Graph, from: Stamp) {
+        let history = &graph.locations[graph.events[from].location];
+        // A read leads to nothing but the next write, and what follows that.
+        let first_write = if graph.events[from].is_write() {
+            Some(from)
+        } else {
+            graph.newer_writes(from).first().copied()
+        };
+        if first_write.is_some_and(|it| {
+            self.claim(it, Sweep::Eco) || it != from && !self.has_reached(it, Stage::BeforeFence)
+        }) {
+            for &to in
+                history.writes.iter().chain(&history.reads).filter(|&&it| eco(graph, from, it))
+            {
+                self.claim(to, Sweep::Eco);
+                self.reach(to, Stage::BeforeFence);
             }
         }
     }
@@ -212,22 +258,38 @@ fn eco(graph: &Graph, from: Stamp, to: Stamp) -> bool {
     rank(from) < rank(to)
 }
 
+/// The events of `thread` that are `stamp`, or happen after it.
+fn happening_after(graph: &Graph, stamp: Stamp, thread: ThreadId) -> &[Stamp] {
+    let events = &graph.threads[thread].events;
+    &events[events.partition_point(|&it| !graph.happens_before(stamp, it))..]
+}
+
+/// The events of `thread` that `hb;po≠loc` leads to from `exit`.
+fn after_an_entry(graph: &Graph, exit: Stamp, thread: ThreadId) -> &[Stamp] {
+    let events = &graph.threads[thread].events;
+    if graph.threads[thread].spawn.is_some_and(|it| graph.happens_before(exit, it)) {
+        return events;
+    }
+    let entry =
+        happening_after(graph, exit, thread).iter().find(|&&it| !is_bookkeeping(&graph.events[it]));
+    entry
+        .and_then(|&it| next_elsewhere(graph, it))
+        .map_or(&[], |it| &events[graph.events[it].index..])
+}
+
+fn is_bookkeeping(event: &Event) -> bool {
+    matches!(event.kind, Kind::Choice(_)) || event.ends_wait()
+}
+
 /// Whether `other` is an event of the memory model, and not at the location of `stamp`.
 fn is_elsewhere(graph: &Graph, stamp: Stamp, other: Stamp) -> bool {
     let other = &graph.events[other];
-    let is_bookkeeping = matches!(other.kind, Kind::Choice(_)) || other.ends_wait();
-    !is_bookkeeping && (other.location == NOWHERE || other.location != graph.events[stamp].location)
+    !is_bookkeeping(other)
+        && (other.location == NOWHERE || other.location != graph.events[stamp].location)
 }
 
 fn next_elsewhere(graph: &Graph, stamp: Stamp) -> Option<Stamp> {
     let event = &graph.events[stamp];
     let later = &graph.threads[event.thread].events[event.index + 1..];
     later.iter().copied().find(|&other| is_elsewhere(graph, stamp, other))
-}
-
-fn previous_elsewhere(graph: &Graph, stamp: Stamp) -> Option<Stamp> {
-    let event = &graph.events[stamp];
-    let thread = &graph.threads[event.thread];
-    let mut earlier = thread.events[..event.index].iter().copied();
-    earlier.rfind(|&other| is_elsewhere(graph, stamp, other)).or(thread.spawn)
 }

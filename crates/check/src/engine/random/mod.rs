@@ -101,6 +101,13 @@ impl<'a> Sampler<'a> {
             Strategy::Mixed => self.mix(index, limit, random)?,
         }
         match self.execution.run_fairly(|_| false)? {
+            // In other runs, a scheduler may have starved the thread that it waits for.
+            Pause::Endless
+                if self.execution.settings.allows_endless_runs && index.is_multiple_of(8) =>
+            {
+                self.execution.note_starvation();
+                self.execution.judge_endless_run(false)
+            }
             Pause::Endless => self.execution.judge_endless_run(self.sampling.has_passed),
             Pause::Over | Pause::AsAsked => Ok(()),
         }

@@ -66,6 +66,26 @@ impl Teller<'_, '_> {
         let ready =
             execution.graph.thread_ids().filter(|&it| execution.status(it) == Status::Ready);
         lags.extend(ready.map(|it| (latest - execution.threads[it].time.now, it)));
+        for thread in execution.graph.thread_ids() {
+            // It could have run until the lock was taken.
+            let live = &execution.threads[thread];
+            let is_taking = |it: &Logged| match *it {
+                Logged::Request { request, nanos, .. }
+                    if request.op.object() == live.request.op.object() =>
+                {
+                    Some(nanos)
+                }
+                _ => None,
+            };
+            if execution.status(thread) == Status::WouldBlock(Waiting::ForMutex) {
+                lags.extend(
+                    log.iter()
+                        .rev()
+                        .find_map(is_taking)
+                        .map(|it| (it.saturating_sub(live.time.now), thread)),
+                );
+            }
+        }
         let (nanos, thread) = lags.into_iter().max().filter(|it| it.0 >= SHORTEST_DELAY_NANOS)?;
         let (who, time) = (self.who(thread), duration(nanos));
         Some(Remark::Told(phrase!(

@@ -33,7 +33,7 @@ struct Words {
     phrase: Phrase,
 }
 
-pub fn tell(execution: &mut Execution, violation: &Violation) -> (Vec<Event>, Ending) {
+pub fn tell(execution: &mut Execution, violation: Option<&Violation>) -> (Vec<Event>, Ending) {
     let log = execution.log.take().unwrap_or_default();
     let mut teller = Teller {
         execution,
@@ -63,14 +63,19 @@ pub fn tell(execution: &mut Execution, violation: &Violation) -> (Vec<Event>, En
             }
         }
     }
-    let remarks = teller.explain(violation, &log);
+    let remarks = violation.map(|it| teller.explain(it, &log)).unwrap_or_default();
     let cycle = teller.cycle_start.map(|start| Cycle {
         start,
         fairness: Fairness::Weak,
         locals_drift: false,
     });
-    let ending =
-        Ending::new(false, Some(violation.property().to_owned()), cycle, remarks, teller.legend());
+    let ending = Ending::new(
+        false,
+        violation.map(|it| it.property().to_owned()),
+        cycle,
+        remarks,
+        teller.legend(),
+    );
     (teller.events, ending)
 }
 

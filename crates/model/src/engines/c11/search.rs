@@ -112,7 +112,7 @@ fn is_real(ending: Step<Ending>, world: &World) -> Result<bool> {
         Ok(ending) => Ok(ending == Ending::Complete),
         Err(Halt::Violation(_)) => Ok(true),
         Err(Halt::Error(error)) => Err(error),
-        Err(Halt::Learned(_)) => {
+        Err(Halt::Learned(_) | Halt::Spent) => {
             unreachable!("a model has no details, and its loops are not looked for")
         }
     }

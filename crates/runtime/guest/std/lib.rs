@@ -1,0 +1,18 @@
+//! Stands in for `std` in every crate that `cargo riffle test` builds.
+//!
+//! It is the real one but for what blocks. Atomics, `Arc` and thread-locals are std's own, and are seen
+//! through the compiler's instrumentation. A run's memory is thrown away whole, so nothing here is freed.
+
+#![feature(test, negative_impls)]
+// The types have std's traits, and no more.
+#![allow(clippy::new_without_default)]
+
+extern crate test;
+
+mod harness;
+mod runtime;
+pub mod sync;
+pub mod thread;
+
+pub use harness::run_tests;
+pub use std::*;

@@ -1,0 +1,68 @@
+//! Builds a program of C or C++ files.
+
+use super::{build_support, compiler, link_arguments, run};
+use riffle_base::Result;
+use std::path::{Path, PathBuf};
+
+/// Without optimisation every access stays, and a story can name every variable.
+pub(super) const INSTRUMENT: [&str; 7] = [
+    "-fsanitize=thread",
+    "-O0",
+    "-g",
+    "-fPIC",
+    "-fno-omit-frame-pointer",
+    "-fno-builtin",
+    "-U_FORTIFY_SOURCE",
+];
+
+/// Some versions of libstdc++ lose wake-ups in their own semaphore, which is no fault of the program's.
+const CPP_FLAGS: [&str; 2] = ["-std=gnu++20", "-D_GLIBCXX_USE_POSIX_SEMAPHORE"];
+
+pub fn is_c(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "c")
+}
+
+pub fn is_cpp(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| {
+        ["cpp", "cc", "cxx", "c++", "C", "CPP"].iter().any(|it| extension == *it)
+    })
+}
+
+/// `flags` are the user's `-D`, `-I` and `-l`. Gives the executable, which is in `folder`.
+pub fn build(sources: &[PathBuf], flags: &[String], folder: &Path) -> Result<PathBuf> {
+    let (libraries, flags): (Vec<&String>, Vec<&String>) =
+        flags.iter().partition(|it| it.starts_with("-l"));
+    let has_cpp = sources.iter().any(|it| is_cpp(it));
+    let compiler_for = |is_cpp| if is_cpp { compiler("CXX", "c++") } else { compiler("CC", "cc") };
+    let executable = folder.join("program");
+    let mut link = compiler_for(has_cpp);
+    for (index, source) in sources.iter().enumerate() {
+        let (mut compile, object) =
+            (compiler_for(is_cpp(source)), folder.join(format!("{index}.o")));
+        let is_clang = run(compiler_for(is_cpp(source)).arg("--version"))?.contains("clang");
+        let no_calls_at_entries: &[&str] = match is_clang {
+            true => &["-fno-sanitize-thread-func-entry-exit"],
+            false => &["--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"],
+        };
+        compile
+            .args(CPP_FLAGS.iter().filter(|_| is_cpp(source)))
+            .args(INSTRUMENT)
+            .args(no_calls_at_entries);
+        run(compile
+            .args(["-fexceptions", "-pthread"])
+            .args(&flags)
+            .arg("-c")
+            .arg(source)
+            .arg("-o")
+            .arg(&object))?;
+        link.arg(object);
+    }
+    build_support(folder)?;
+    link.args(link_arguments(folder)).args(has_cpp.then_some("-static-libstdc++")).args([
+        "-static-libgcc",
+        "-pie",
+        "-pthread",
+    ]);
+    run(link.args(libraries).arg("-lm").arg("-o").arg(&executable))?;
+    Ok(executable)
+}

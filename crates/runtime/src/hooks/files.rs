@@ -1,0 +1,390 @@
+//! Files. The guest reads the real ones. What it writes goes to a copy, in a folder that lasts one run.
+
+use super::{Table, failing, set_errno, succeed};
+use crate::fault;
+use crate::memory::layout::Address;
+use crate::world::{Invocation, with_world};
+use libc::{FILE, c_char, c_int, c_void};
+use rustc_hash::FxHashMap;
+use std::ffi::{CString, OsStr};
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
+
+/// The most that one run may print.
+const MOST_OUTPUT_BYTES: usize = 64 << 20;
+
+unsafe extern "C" {
+    static mut stdin: *mut FILE;
+    static mut stdout: *mut FILE;
+    static mut stderr: *mut FILE;
+    fn fopencookie(
+        cookie: *mut c_void,
+        mode: *const c_char,
+        functions: CookieFunctions,
+    ) -> *mut FILE;
+}
+
+#[repr(C)]
+struct CookieFunctions {
+    read: usize,
+    write: extern "C" fn(*mut c_void, Address, u64) -> u64,
+    seek_and_close: [usize; 2],
+}
+
+/// What a descriptor of the guest's is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opened {
+    File,
+    Random,
+    /// Its threads talk to each other through it. It says whether the guest wants it to block.
+    Link {
+        blocks: bool,
+    },
+}
+
+pub struct Files {
+    /// The folder of the copies, which mirrors the root.
+    copies: PathBuf,
+    has_copies: bool,
+    removed: Vec<PathBuf>,
+    has_input: bool,
+    pub descriptors: FxHashMap<c_int, Opened>,
+    streams: Vec<*mut FILE>,
+    folders: Vec<*mut libc::DIR>,
+    pub semaphores: FxHashMap<CString, Address>,
+}
+
+pub fn table() -> Table {
+    hooks! {
+        "open" | "open64" | "__open_2" | "__open64_2" => open,
+        "openat" | "openat64" => open_at,
+        "creat" | "creat64" => create,
+        "fopen" | "fopen64" => open_stream,
+        "fclose" => close_stream,
+        "fileno" => descriptor_of,
+        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => succeed,
+        "stat" | "stat64" | "lstat" | "lstat64" => stat,
+        "statx" => statx,
+        "access" => access,
+        "readlink" => read_link,
+        "realpath" => real_path,
+        "mkdir" => make_folder,
+        "unlink" | "remove" | "rmdir" => remove,
+        "unlinkat" => remove_at,
+        "rename" => rename,
+        "opendir" => open_folder,
+        "fdopendir" => folder_of,
+        "closedir" => close_folder,
+    }
+}
+
+impl Files {
+    pub fn new() -> Self {
+        extern "C" fn write(_: *mut c_void, text: Address, bytes: u64) -> u64 {
+            print(text.bytes(bytes));
+            bytes
+        }
+        // SAFETY: glibc lets a program assign these, and the host prints through Rust's own streams.
+        unsafe {
+            let output = fopencookie(
+                std::ptr::null_mut(),
+                c"w".as_ptr(),
+                CookieFunctions { read: 0, write, seek_and_close: [0; 2] },
+            );
+            libc::setvbuf(output, std::ptr::null_mut(), libc::_IONBF, 0);
+            (stdout, stderr) = (output, output);
+        }
+        Self {
+            copies: PathBuf::new(),
+            has_copies: false,
+            removed: Vec::new(),
+            has_input: false,
+            descriptors: FxHashMap::default(),
+            streams: Vec::new(),
+            folders: Vec::new(),
+            semaphores: FxHashMap::default(),
+        }
+    }
+
+    /// Gives this process an input and a folder that it shares with no other.
+    pub fn make_private(&mut self, invocation: &Invocation) -> io::Result<()> {
+        (self.copies, self.has_copies) =
+            (invocation.scratch.join(std::process::id().to_string()), false);
+        self.has_input = !invocation.input.is_empty();
+        // SAFETY: the name is a C string, and the descriptor is new if there is one.
+        let mut input = match unsafe { libc::memfd_create(c"input".as_ptr(), 0) } {
+            -1 => return Err(io::Error::last_os_error()),
+            // SAFETY: as above.
+            descriptor => unsafe { File::from_raw_fd(descriptor) },
+        };
+        input.write_all(&invocation.input)?;
+        input.rewind()?;
+        // SAFETY: nothing of the host's reads its standard input in this process.
+        unsafe { libc::dup2(input.as_raw_fd(), 0) };
+        Ok(())
+    }
+
+    pub fn reset(&mut self) {
+        // SAFETY: the guest has opened each of these and not closed it, and its run is over.
+        unsafe {
+            self.streams.drain(..).for_each(|it| _ = libc::fclose(it));
+            self.folders.drain(..).for_each(|it| _ = libc::closedir(it));
+            self.descriptors.drain().for_each(|(it, _)| _ = libc::close(it));
+            if self.has_input {
+                libc::fflush(stdin);
+                libc::rewind(stdin);
+                libc::lseek(0, 0, libc::SEEK_SET);
+            }
+            libc::clearerr(stdin);
+        }
+        if std::mem::take(&mut self.has_copies) {
+            let _ = fs::remove_dir_all(&self.copies);
+        }
+        self.removed.clear();
+        self.semaphores.clear();
+    }
+
+    /// Whether the descriptor is the guest's, and not one of the host's own.
+    pub fn is_open(&self, descriptor: c_int) -> bool {
+        // SAFETY: the streams are open.
+        self.descriptors.contains_key(&descriptor)
+            || self.streams.iter().any(|&it| unsafe { libc::fileno(it) } == descriptor)
+    }
+
+    /// The absolute path that the guest means, with no `..` that could lead out of the copies.
+    fn meant(&self, folder: c_int, path: Address) -> PathBuf {
+        let start = if folder == libc::AT_FDCWD {
+            std::env::current_dir()
+        } else {
+            fs::read_link(format!("/proc/self/fd/{folder}"))
+        };
+        let start = start.unwrap_or_default();
+        let mut meant = PathBuf::from("/");
+        for part in start
+            .strip_prefix(&self.copies)
+            .unwrap_or(&start)
+            .join(OsStr::from_bytes(path.string().to_bytes()))
+            .components()
+        {
+            match part {
+                Component::ParentDir => _ = meant.pop(),
+                Component::Normal(name) => meant.push(name),
+                _ => {}
+            }
+        }
+        meant
+    }
+
+    fn copy_of(&self, path: &Path) -> PathBuf {
+        self.copies.join(path.strip_prefix("/").unwrap_or(path))
+    }
+
+    /// Where the guest finds what is at `path`.
+    fn for_reading(&self, path: &Path) -> PathBuf {
+        let copy = self.copy_of(path);
+        let is_removed = self.removed.iter().any(|it| path.starts_with(it));
+        if is_removed || self.has_copies && copy.exists() && !path.is_dir() {
+            copy
+        } else {
+            path.to_owned()
+        }
+    }
+
+    /// Where the guest may change what is at `path`.
+    fn for_writing(&mut self, path: &Path) -> PathBuf {
+        let (present, copy) = (self.for_reading(path), self.copy_of(path));
+        self.has_copies = true;
+        // What fails here makes the guest's own call fail.
+        if path.parent().is_some_and(|it| self.for_reading(it).is_dir()) {
+            let _ = copy.parent().map(fs::create_dir_all);
+        }
+        if present != copy && present.is_dir() {
+            let _ = fs::create_dir(&copy);
+        } else if present != copy && present.is_file() {
+            let _ = fs::copy(present, &copy);
+        }
+        copy
+    }
+}
+
+pub fn print(text: &[u8]) {
+    let printed = with_world(|world| {
+        world.notes.output.extend(text);
+        world.notes.output.len()
+    });
+    if printed > MOST_OUTPUT_BYTES {
+        fault::refuse(&format!("one run prints more than {} MiB", MOST_OUTPUT_BYTES >> 20));
+    }
+}
+
+fn real(folder: c_int, path: Address, writes: bool) -> CString {
+    super::note_change();
+    let real = with_world(|world| {
+        let meant = world.files.meant(folder, path);
+        if writes && meant != Path::new("/dev/null") {
+            world.files.for_writing(&meant)
+        } else {
+            world.files.for_reading(&meant)
+        }
+    });
+    CString::new(real.into_os_string().into_vec()).expect("it is made of C strings")
+}
+
+fn is_random(path: &CString) -> bool {
+    [c"/dev/urandom", c"/dev/random"].contains(&path.as_c_str())
+}
+
+extern "C" fn open_at(folder: c_int, path: Address, flags: c_int, mode: u32) -> c_int {
+    let path = real(folder, path, flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0);
+    // SAFETY: the path is a C string.
+    let descriptor = unsafe { libc::open(path.as_ptr(), flags | libc::O_NONBLOCK, mode) };
+    if descriptor >= 0 {
+        with_world(|world| {
+            world
+                .files
+                .descriptors
+                .insert(descriptor, if is_random(&path) { Opened::Random } else { Opened::File })
+        });
+    }
+    descriptor
+}
+
+extern "C" fn open(path: Address, flags: c_int, mode: u32) -> c_int {
+    open_at(libc::AT_FDCWD, path, flags, mode)
+}
+
+extern "C" fn create(path: Address, mode: u32) -> c_int {
+    open(path, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC, mode)
+}
+
+extern "C" fn open_stream(path: Address, mode: Address) -> *mut FILE {
+    let path =
+        real(libc::AT_FDCWD, path, mode.string().to_bytes().iter().any(|it| b"wa+".contains(it)));
+    if is_random(&path) {
+        fault::refuse("it reads random bytes through a FILE, which riffle does not model");
+    }
+    // SAFETY: both are C strings.
+    let stream = unsafe { libc::fopen(path.as_ptr(), mode.string().as_ptr()) };
+    with_world(|world| world.files.streams.extend((!stream.is_null()).then_some(stream)));
+    stream
+}
+
+extern "C" fn close_stream(stream: *mut FILE) -> c_int {
+    let is_open =
+        with_world(|world| world.files.streams.extract_if(.., |it| *it == stream).count() > 0);
+    // SAFETY: `open_stream` has opened it, and it is closed only once.
+    if is_open { unsafe { libc::fclose(stream) } } else { 0 }
+}
+
+extern "C" fn descriptor_of(stream: *mut FILE) -> c_int {
+    // SAFETY: the pointer is the guest's own, as for `Address`.
+    unsafe { if stream == stdout { 1 } else { libc::fileno(stream) } }
+}
+
+extern "C" fn stat(path: Address, result: *mut libc::stat) -> c_int {
+    // SAFETY: the pointer is the guest's own, as for `Address`.
+    unsafe { libc::stat(real(libc::AT_FDCWD, path, false).as_ptr(), result) }
+}
+
+pub extern "C" fn statx(
+    folder: c_int,
+    path: Address,
+    flags: c_int,
+    mask: u32,
+    result: Address,
+) -> i64 {
+    if path.is_null() {
+        return failing(libc::EFAULT);
+    }
+    let path =
+        if path.string().is_empty() { CString::default() } else { real(folder, path, false) };
+    // SAFETY: the pointer is the guest's own, as for `Address`.
+    unsafe { libc::syscall(libc::SYS_statx, folder, path.as_ptr(), flags, mask, result.0) }
+}
+
+extern "C" fn access(path: Address, mode: c_int) -> c_int {
+    // SAFETY: the path is a C string.
+    unsafe { libc::access(real(libc::AT_FDCWD, path, false).as_ptr(), mode) }
+}
+
+extern "C" fn read_link(path: Address, result: *mut c_char, bytes: usize) -> isize {
+    // SAFETY: the pointer is the guest's own, as for `Address`.
+    unsafe { libc::readlink(real(libc::AT_FDCWD, path, false).as_ptr(), result, bytes) }
+}
+
+extern "C" fn real_path(path: Address, result: Address) -> Address {
+    let (meant, present) = with_world(|world| {
+        let meant = world.files.meant(libc::AT_FDCWD, path);
+        (meant.clone(), world.files.for_reading(&meant))
+    });
+    if !present.exists() {
+        set_errno(libc::ENOENT);
+        return Address(0);
+    }
+    let found = super::strings::owned(meant.canonicalize().unwrap_or(meant).as_os_str().as_bytes());
+    if result.is_null() {
+        return found;
+    }
+    result.write_bytes(found.string().to_bytes_with_nul());
+    result
+}
+
+extern "C" fn make_folder(path: Address, mode: u32) -> c_int {
+    // SAFETY: the path is a C string.
+    unsafe { libc::mkdir(real(libc::AT_FDCWD, path, true).as_ptr(), mode) }
+}
+
+/// Makes a call that takes the copy of `path` away, and then hides the real one.
+fn take_away(folder: c_int, path: Address, call: impl FnOnce(*const c_char) -> c_int) -> c_int {
+    if with_world(|world| world.files.meant(folder, path).starts_with("/dev")) {
+        return failing(libc::EACCES) as c_int;
+    }
+    let result = call(real(folder, path, true).as_ptr());
+    if result == 0 {
+        with_world(|world| {
+            let meant = world.files.meant(folder, path);
+            world.files.removed.push(meant);
+        });
+    }
+    result
+}
+
+extern "C" fn remove_at(folder: c_int, path: Address) -> c_int {
+    // SAFETY: the path is a C string.
+    take_away(folder, path, |copy| unsafe { libc::remove(copy) })
+}
+
+extern "C" fn remove(path: Address) -> c_int {
+    remove_at(libc::AT_FDCWD, path)
+}
+
+extern "C" fn rename(from: Address, to: Address) -> c_int {
+    let to = with_world(|world| world.files.for_writing(&world.files.meant(libc::AT_FDCWD, to)));
+    let to = CString::new(to.into_os_string().into_vec()).expect("it is made of C strings");
+    // SAFETY: both are C strings.
+    take_away(libc::AT_FDCWD, from, |copy| unsafe { libc::rename(copy, to.as_ptr()) })
+}
+
+extern "C" fn open_folder(path: Address) -> *mut libc::DIR {
+    folder_of(open(path, libc::O_DIRECTORY, 0))
+}
+
+extern "C" fn folder_of(descriptor: c_int) -> *mut libc::DIR {
+    if with_world(|world| world.files.descriptors.remove(&descriptor)).is_none() {
+        return std::ptr::null_mut();
+    }
+    // SAFETY: the descriptor is the guest's, and now belongs to the folder.
+    let folder = unsafe { libc::fdopendir(descriptor) };
+    with_world(|world| world.files.folders.extend((!folder.is_null()).then_some(folder)));
+    folder
+}
+
+extern "C" fn close_folder(folder: *mut libc::DIR) -> c_int {
+    let is_open =
+        with_world(|world| world.files.folders.extract_if(.., |it| *it == folder).count() > 0);
+    // SAFETY: `folder_of` has opened it, and it is closed only once.
+    if is_open { unsafe { libc::closedir(folder) } } else { 0 }
+}

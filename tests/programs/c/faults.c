@@ -1,0 +1,75 @@
+#include "cases.h"
+#include <sys/socket.h>
+
+static int *volatile nowhere;
+static volatile int zero;
+
+static void *nothing(void *unused) { return NULL; }
+static void *crash(void *unused) { return *nowhere = 1, NULL; }
+static int descend(int depth) { return zero ? 0 : descend(depth + 1) + 1; }
+
+// no-panic | crash crashes on a null pointer (faults.c:8)
+CASE(null_pointer) { together(crash, nothing); }
+
+// no-panic | overflows its stack
+CASE(endless_recursion) { descend(0); }
+
+// no-panic | divides by zero
+CASE(division) { printf("%d", 7 / zero); }
+
+// no-panic | aborts | last words
+CASE(aborts) {
+    printf("last words");
+    abort();
+}
+
+// no-use-after-free
+CASE(double_free) {
+    nowhere = malloc(4);
+    free(nowhere);
+    free(nowhere);
+}
+
+// no-livelock
+CASE(endless_loop) {
+    for (;;) {}
+}
+
+// refused | allocates more than
+CASE(runaway_allocation) {
+    while (malloc(1 << 24)) {}
+}
+
+// refused | prints more than
+CASE(flood) {
+    for (;;) printf("%9999d", 0);
+}
+
+// refused | fork
+CASE(forks) { fork(); }
+
+// refused | system
+CASE(runs_a_command) { exit(system("ls")); }
+
+// refused | socket
+CASE(uses_the_network) { socket(AF_UNIX, SOCK_STREAM, 0); }
+
+// refused | assembly
+CASE(locks_in_assembly) { __asm__ volatile("lock notl %0" : "+m"(zero)); }
+
+// holds
+CASE(clears_the_screen) { exit(system("clear")); }
+
+static void *append(void *line) {
+    FILE *log = fopen("log.txt", "a");
+    fputs(line, log);
+    return fclose(log), NULL;
+}
+
+// holds
+CASE(keeps_a_log) {
+    char line[8] = "";
+    assert(!fopen("log.txt", "r"));
+    pthread_join(start(append, "one"), NULL);
+    assert(fgets(line, sizeof line, fopen("log.txt", "r")) && !strcmp(line, "one"));
+}

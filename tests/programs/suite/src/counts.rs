@@ -1,0 +1,90 @@
+//! Each count is that of the executions which differ.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::{Arc, Barrier, Mutex, RwLock, mpsc};
+use std::thread;
+
+/// Each thread has a number, so none is another's twin.
+fn on_threads(count: usize, work: impl Fn(usize) + Send + Clone + 'static) {
+    let spawn = |number| {
+        let work = work.clone();
+        thread::spawn(move || work(number))
+    };
+    Vec::from_iter((0..count).map(spawn)).into_iter().for_each(|it| it.join().unwrap());
+}
+
+// holds | (24 executions)
+#[test]
+fn four_on_a_mutex() {
+    let sum = Arc::new(Mutex::new(0));
+    on_threads(4, move |number| *sum.lock().unwrap() += number);
+}
+
+// holds | (1 execution)
+#[test]
+fn ten_twins_on_a_mutex() {
+    let sum = Mutex::new(0);
+    thread::scope(|scope| (0..10).for_each(|_| _ = scope.spawn(|| *sum.lock().unwrap() += 1)));
+    assert_eq!(sum.into_inner().unwrap(), 10);
+}
+
+// holds | (1 execution)
+#[test]
+fn ten_twins_with_an_arc() {
+    let (sum, mut threads) = (Arc::new(Mutex::new(0)), Vec::new());
+    for _ in 0..10 {
+        let sum = Arc::clone(&sum);
+        threads.push(thread::spawn(move || *sum.lock().unwrap() += 1));
+    }
+    for thread in threads {
+        thread.join().unwrap();
+    }
+    assert_eq!(*sum.lock().unwrap(), 10);
+}
+
+// holds | (120 executions)
+#[test]
+fn five_updates() {
+    let sum = Arc::new(AtomicUsize::new(0));
+    on_threads(5, move |number| _ = sum.fetch_add(number, Relaxed));
+}
+
+// holds | (32 executions)
+#[test]
+fn one_writer_and_five_readers() {
+    let word = Arc::new(AtomicUsize::new(0));
+    on_threads(
+        6,
+        move |number| if number == 0 { word.store(1, SeqCst) } else { _ = word.load(SeqCst) },
+    );
+}
+
+// holds | (1 execution)
+#[test]
+fn ten_that_only_read() {
+    let shared = Arc::new((RwLock::new(1), Barrier::new(10)));
+    on_threads(10, move |_| {
+        assert_eq!(*Arc::clone(&shared).0.read().unwrap(), 1);
+        shared.1.wait();
+    });
+}
+
+// holds | (1 execution)
+#[test]
+fn one_producer() {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || (0..8).for_each(|it| sender.send(it).unwrap()));
+    assert!(receiver.iter().eq(0..8));
+}
+
+// holds | (6 executions)
+#[test]
+fn three_senders() {
+    let (sender, receiver) = mpsc::channel();
+    for number in 0..3 {
+        let sender = sender.clone();
+        thread::spawn(move || sender.send(number).unwrap());
+    }
+    drop(sender);
+    assert_eq!(receiver.iter().sum::<u32>(), 3);
+}

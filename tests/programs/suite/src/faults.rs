@@ -1,0 +1,71 @@
+use crate::together;
+use std::hint::black_box;
+
+// no-panic | null pointer
+#[test]
+fn crashes() {
+    // SAFETY: none, which is the fault.
+    together(|| unsafe { black_box(std::ptr::dangling_mut::<u64>()).write(1) }, || ());
+}
+
+// no-panic | overflows its stack
+#[test]
+fn overflows() {
+    fn descend(room: [u8; 4096]) -> u8 {
+        if black_box(true) { descend(room) + 1 } else { room[0] }
+    }
+    descend([0; 4096]);
+}
+
+// no-panic | aborts | last words
+#[test]
+fn aborts() {
+    println!("last words");
+    std::process::abort();
+}
+
+// no-livelock
+#[test]
+fn loops() {
+    #[allow(clippy::empty_loop)]
+    loop {}
+}
+
+// refused | allocates more than
+#[test]
+fn allocates() {
+    loop {
+        std::mem::forget(Vec::<u8>::with_capacity(1 << 24));
+    }
+}
+
+// refused | starts a process
+#[test]
+fn starts_a_process() {
+    std::process::Command::new("true").status().unwrap();
+}
+
+// refused | socket
+#[test]
+fn opens_a_socket() {
+    std::os::unix::net::UnixDatagram::unbound().unwrap();
+}
+
+// holds
+#[test]
+fn writes_files() {
+    assert!(!std::fs::exists("made/log.txt").unwrap());
+    std::fs::create_dir("made").unwrap();
+    together(
+        || std::fs::write("made/log.txt", "one").unwrap(),
+        || std::fs::remove_file("src/lib.rs").unwrap(),
+    );
+    assert_eq!(std::fs::read_to_string("made/log.txt").unwrap(), "one");
+    assert_eq!(std::fs::read_dir("made").unwrap().count(), 1);
+}
+
+// no-panic | nobody joins this
+#[test]
+fn panics_unheard() {
+    std::thread::spawn(|| panic!("nobody joins this"));
+}
