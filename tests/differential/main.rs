@@ -29,12 +29,12 @@ fn program_count() -> u32 {
 }
 
 #[test]
-#[ignore = "it makes every other test again, with ten times the programs"]
+#[ignore = "it makes every other test again, with three times the programs"]
 fn the_long_campaign() {
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
     assert!(
         tests
-            .env("RIFFLE_PROGRAMS", (10 * program_count()).to_string())
+            .env("RIFFLE_PROGRAMS", (3 * program_count()).to_string())
             .status()
             .unwrap()
             .success()

@@ -96,3 +96,18 @@ fn a_debugger_stops_at_the_fault() {
     let said = sandbox.expect(1, "riffle replay trace.json --debugger 'gdb -batch'");
     assert!(said.out.contains("in await_once (unused=0x0) at "), "{}", said.out);
 }
+
+#[test]
+fn a_careless_program_runs_as_under_its_compiler() {
+    let sandbox = crate::support::Sandbox::new();
+    let write = |name, text: &str| std::fs::write(sandbox.path(name), text).unwrap();
+    sandbox.expect(0, "mkdir -p work/include/game");
+    write("work/include/game/size.h", "enum { SIZE = 8 };");
+    write("work/include/stdio.h", "#error this is not the system's");
+    write("work/pile.c", "#include <stdio.h>\nint pile;");
+    write(
+        "work/main.c",
+        "#include \"game/size.h\"\n#include \"pile.c\"\nvoid main() { printf(\"%d\", *(int *)calloc(1, SIZE)); }",
+    );
+    sandbox.expect(0, "CC='cc -Wno-implicit-function-declaration' riffle check work");
+}

@@ -43,7 +43,8 @@ fn a_report_says_what_was_found_in_the_program_and_no_more() {
     let command = text.split('`').find(|it| it.contains("--seed 42")).unwrap();
     assert!(sandbox.expect(0, command).out.starts_with(&read("data/run-42.txt")));
     assert!(
-        read("report.pt-BR.html").contains("<svg") && !read("report.pt.html").contains("<b>Ana")
+        read("report.pt-BR.html").contains("image/svg")
+            && !read("report.pt.html").contains("<b>Ana")
     );
     sandbox.expect(0, "riffle report --check");
 

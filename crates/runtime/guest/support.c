@@ -4,20 +4,25 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <threads.h>
+#include <unistd.h>
 #include <unwind.h>
 
 // Hooks of the runtime.
 char **riffle_arguments(int *count);
 _Noreturn void riffle_end_thread(void *result);
+bool riffle_has_joined_all(void);
+bool riffle_is_main_void(void);
 uint64_t riffle_begin_once(void *word);
 void riffle_end_once(void *word, uint32_t state);
 void riffle_describe_image(struct dl_phdr_info *info);
+void __tsan_read_range(const void *address, size_t bytes);
 void __tsan_write_range(void *address, size_t bytes);
 void __tsan_atomic8_store(void *address, uint8_t value, int order);
 
@@ -40,13 +45,38 @@ static Destructor key_destructors[MOST_KEYS];
 static unsigned keys;
 static __thread void *key_values[MOST_KEYS];
 static __thread Farewell *farewells;
+static Farewell *last_farewells;
 
-static _Noreturn void end_thread(void *result) {
-    while (farewells) {
-        Farewell farewell = *farewells;
-        farewells = farewell.next;
+static int add_farewell(Farewell **list, Destructor run, void *object) {
+    Farewell *farewell = malloc(sizeof *farewell);
+    *farewell = (Farewell){run, object, *list};
+    *list = farewell;
+    return 0;
+}
+
+static void say_farewells(Farewell **list) {
+    while (*list) {
+        Farewell farewell = **list;
+        *list = farewell.next;
         farewell.run(farewell.object);
     }
+}
+
+bool riffle_has_farewells(void) { return farewells; }
+int __cxa_thread_atexit_impl(Destructor run, void *object, void *library) { return add_farewell(&farewells, run, object); }
+int __cxa_atexit(Destructor run, void *object, void *library) { return add_farewell(&last_farewells, run, object); }
+
+// A thread that is still there is no fault, so nothing is destroyed under it.
+void exit(int status) {
+    if (status == 0 && riffle_has_joined_all()) {
+        say_farewells(&farewells);
+        say_farewells(&last_farewells);
+    }
+    _exit(status);
+}
+
+static _Noreturn void end_thread(void *result) {
+    say_farewells(&farewells);
     for (int round = 0; round < DESTRUCTOR_ROUNDS; round++)
         for (unsigned key = 0; key < keys; key++) {
             void *value = key_values[key];
@@ -60,7 +90,8 @@ void riffle_start_process(Constructor *first, Constructor *end) {
     int count;
     char **arguments = riffle_arguments(&count);
     for (; first < end; first++) (*first)(count, arguments, environ);
-    exit(main(count, arguments, environ));
+    int status = main(count, arguments, environ);
+    exit(status && riffle_is_main_void() ? 0 : status);
 }
 
 void riffle_start_thread(void *(*function)(void *), void *argument) { end_thread(function(argument)); }
@@ -84,13 +115,6 @@ void __pthread_cleanup_routine(struct __pthread_cleanup_frame *frame) {
 }
 
 void riffle_act_on_cancel(void) { pthread_exit(PTHREAD_CANCELED); }
-
-int __cxa_thread_atexit_impl(Destructor run, void *object, void *library) {
-    Farewell *farewell = malloc(sizeof *farewell);
-    *farewell = (Farewell){run, object, farewells};
-    farewells = farewell;
-    return 0;
-}
 
 int pthread_key_create(pthread_key_t *key, Destructor destructor) {
     if (keys == MOST_KEYS) return EAGAIN;
@@ -246,27 +270,72 @@ REPLACEABLE void *bsearch(const void *key, const void *items, size_t count, size
     return order == 0 ? (void *)middle : bsearch(key, middle + size, count - count / 2 - 1, size, compare);
 }
 
+// Reads each string that the format prints, so that a race on one is seen.
+static void read_strings(const char *format, va_list given) {
+    va_list values;
+    va_copy(values, given);
+    for (const char *next = format; (next = strchr(next, '%')) && next[1];) {
+        size_t length = strspn(++next, "#0- +'123456789*.hlLqjzt"), most = SIZE_MAX;
+        bool is_long = false;
+        for (const char *end = next + length; next < end; next++) {
+            is_long |= *next == 'L' || *next == 'l';
+            if (*next == '.') most = atoi(next + 1);
+            if (*next == '*') {
+                int number = va_arg(values, int);
+                if (next[-1] == '.') most = number;
+            }
+        }
+        char conversion = *next++;
+        if (!conversion || conversion == '$') break;
+        if (strchr("aAeEfFgG", conversion)) {
+            if (next[-2] == 'L') va_arg(values, long double);
+            else va_arg(values, double);
+        } else if (conversion != '%' && conversion != 'm') {
+            const char *word = va_arg(values, const char *);
+            if (conversion == 's' && word && !is_long) __tsan_read_range(word, strnlen(word, most));
+        }
+    }
+    va_end(values);
+}
+
+static int print_to(FILE *stream, const char *format, va_list values) {
+    read_strings(format, values);
+    return vfprintf(stream, format, values);
+}
+
+// Of each variable that has been filled, the first byte stands for the rest.
+static int note_filled(int count, va_list targets) {
+    for (int index = 0; index < count; index++) __tsan_write_range(va_arg(targets, void *), 1);
+    return count;
+}
+
+// The body of a function that passes its last arguments on as `values`, and again as `again`.
+#define PASS_ON(call)          \
+    va_list values, again;     \
+    va_start(values, format);  \
+    va_copy(again, values);    \
+    int result = call;         \
+    va_end(again);             \
+    va_end(values);            \
+    return result
+
+REPLACEABLE int printf(const char *format, ...) { PASS_ON(print_to(stdout, format, values)); }
+REPLACEABLE int fprintf(FILE *stream, const char *format, ...) { PASS_ON(print_to(stream, format, values)); }
+REPLACEABLE int scanf(const char *format, ...) { PASS_ON(note_filled(vscanf(format, values), again)); }
+REPLACEABLE int fscanf(FILE *stream, const char *format, ...) { PASS_ON(note_filled(vfscanf(stream, format, values), again)); }
+REPLACEABLE int sscanf(const char *text, const char *format, ...) {
+    PASS_ON(strlen(text) ? note_filled(vsscanf(text, format, values), again) : vsscanf(text, format, values));
+}
+
 static int print_into(char *buffer, size_t room, const char *format, va_list values) {
+    read_strings(format, values);
     int length = room == SIZE_MAX ? vsprintf(buffer, format, values) : vsnprintf(buffer, room, format, values);
     if (length >= 0) __tsan_write_range(buffer, (size_t)length < room ? (size_t)length + 1 : room);
     return length;
 }
 
-REPLACEABLE int snprintf(char *buffer, size_t room, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int length = print_into(buffer, room, format, values);
-    va_end(values);
-    return length;
-}
-
-REPLACEABLE int sprintf(char *buffer, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int length = print_into(buffer, SIZE_MAX, format, values);
-    va_end(values);
-    return length;
-}
+REPLACEABLE int snprintf(char *buffer, size_t room, const char *format, ...) { PASS_ON(print_into(buffer, room, format, values)); }
+REPLACEABLE int sprintf(char *buffer, const char *format, ...) { PASS_ON(print_into(buffer, SIZE_MAX, format, values)); }
 
 REPLACEABLE int asprintf(char **result, const char *format, ...) {
     va_list values, again;
@@ -292,4 +361,23 @@ REPLACEABLE ssize_t getline(char **line, size_t *room, FILE *stream) {
 REPLACEABLE char *strtok(char *text, const char *separators) {
     static char *rest;
     return strtok_r(text, separators, &rest);
+}
+
+REPLACEABLE char *optarg;
+REPLACEABLE int optind = 1, opterr = 1, optopt;
+
+// As POSIX has it: the options end at the first word that is none.
+REPLACEABLE int getopt(int count, char *const words[], const char *options) {
+    static char *rest;
+    if (!rest || !*rest) {
+        if (optind >= count || words[optind][0] != '-' || !words[optind][1]) return -1;
+        rest = words[optind++] + 1;
+        if (!strcmp(rest, "-")) return rest = NULL, -1;
+    }
+    const char *known = (optopt = *rest++) == ':' ? NULL : strchr(options, optopt);
+    if (!known) return '?';
+    if (known[1] != ':') return optopt;
+    optarg = *rest ? rest : optind < count ? words[optind++] : NULL;
+    rest = NULL;
+    return optarg ? optopt : *options == ':' ? ':' : '?';
 }

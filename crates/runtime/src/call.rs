@@ -121,19 +121,19 @@ impl Caller for Call {
     fn request(self, op: Op, wording: &'static Wording) -> u64 {
         if !matches!(op, Op::Here | Op::IsAfter(_) | Op::Follow(_)) {
             hooks::counts::note_own_thread();
+            symmetry::let_the_next_start(self);
         }
         if !op.is_always_an_event() && !matches!(op, Op::Deviate(_)) {
             return self.suspend(op, wording);
         }
-        let is_ordered = with_world(|world| {
+        let has_symmetry = with_world(|world| {
             world.thread().accesses = 0;
             world.has_symmetry
-        }) && symmetry::before(self, op);
-        let answer = self.suspend(op, wording);
-        if is_ordered {
-            symmetry::let_the_next_start(self);
+        });
+        if has_symmetry {
+            symmetry::before(self, op);
         }
-        answer
+        self.suspend(op, wording)
     }
 
     fn hint(self) {

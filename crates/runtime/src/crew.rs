@@ -4,14 +4,17 @@ use crate::guest::Guest;
 use crate::image::{Image, Language};
 use crate::world::{Invocation, Notes, Test, World, with_world};
 use crate::{machine, signals};
+use object::{Object, ObjectSection};
 use riffle_base::limits::{Budget, stopped};
 use riffle_base::{Error, ErrorKind, Result};
 use riffle_check::engine::{
     Coverage, Crew, Effort, End, Found, Job, Lesson, Progress, Report, Settings, carry_out,
 };
 use riffle_check::program::Program;
+use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::hash::BuildHasher;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -38,6 +41,14 @@ impl Runtime {
     pub fn invoke(&self, change: impl FnOnce(&mut Invocation)) -> Result<()> {
         with_world(|world| change(&mut world.invocation));
         prepare_process()
+    }
+
+    /// A hash of its code and its statics, which tells builds of different sources apart.
+    pub fn digest(&self) -> u64 {
+        let section = |name| {
+            with_world(|world| world.image.elf).section_by_name(name).and_then(|it| it.data().ok())
+        };
+        FxBuildHasher.hash_one([".text", ".data"].map(section))
     }
 
     pub fn notes(&self) -> Notes {

@@ -169,7 +169,7 @@ extern "C" fn on_fault(cause: u64, address: u64) -> ! {
     fault::fail_by(match cause as c_int {
         _ if cause == NEVER_ENDS => fault::fail(Fault::Endless(with_world(World::site))),
         _ if cause == TAKES_TOO_LONG => fault::refuse(&format!(
-            "it has run for {patience:?} without using a lock, an atomic or a thread, so it may be in an endless loop"
+            "it has run for {patience:?} without using a lock, an atomic or a thread, so it may be in an endless loop, or want more input than --stdin gives"
         )),
         libc::SIGTRAP => fault::refuse(
             "it has an atomic instruction or a system call in assembly, which riffle cannot see",

@@ -136,8 +136,17 @@ pub fn observe(thread: ThreadId) {
     }
 }
 
-/// Comes before each event. If it gives true, call [`let_the_next_start`] after the event.
-pub fn before(call: Call, op: Op) -> bool {
+/// Says that what the running thread does next may differ from what its twins do.
+pub fn diverge() {
+    if let Some(thread) =
+        with_world(|world| world.twins.fresh.contains(&world.running).then_some(world.running))
+    {
+        observe(thread);
+    }
+}
+
+/// Comes before each event.
+pub fn before(call: Call, op: Op) {
     let (is_allowed, first_event) = with_world(|world| {
         let (twins, me) = (&mut world.twins, world.running);
         let is_first = twins
@@ -164,11 +173,17 @@ pub fn before(call: Call, op: Op) -> bool {
     if let Some(Some(elder)) = first_event.filter(|_| has_an_order) {
         call.wait(call.part(None, started(elder)), |it, _| keep_if(it != 0), 0, Relaxed, TURN);
     }
-    first_event.is_some() && has_an_order
+    if first_event.is_some() && has_an_order {
+        with_world(|world| world.thread().life.holds_up_a_twin = true);
+    }
 }
 
+/// Comes before each request. Right after the first event, it would part that from the rest of its hook.
+#[inline]
 pub fn let_the_next_start(call: Call) {
-    call.store(call.part(None, started(call.thread())), 1, Relaxed, Wording::SILENT);
+    if with_world(|world| std::mem::take(&mut world.thread().life.holds_up_a_twin)) {
+        call.store(call.part(None, started(call.thread())), 1, Relaxed, Wording::SILENT);
+    }
 }
 
 fn started(thread: ThreadId) -> Part {

@@ -3,7 +3,7 @@
 use crate::call::Sites;
 use crate::debug::Names;
 use crate::fault::{Fault, Narration};
-use crate::hooks::{counts, files::Files, threads};
+use crate::hooks::{counts, files::Files, process, threads};
 use crate::image::Image;
 use crate::machine::Context;
 use crate::memory::access::Unfinished;
@@ -19,7 +19,7 @@ use riffle_check::primitives::Tables;
 use riffle_check::program::{Detail, Op, Place, Request, ThreadId};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
-use std::ffi::CString;
+use std::ffi::{CString, OsString};
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::ops::Range;
@@ -153,6 +153,8 @@ pub struct World {
     operations_alone: u32,
     pub stream: u64,
     pub has_drawn: bool,
+    /// Of the environment, each with its value before.
+    pub changed_variables: Vec<(OsString, Option<OsString>)>,
     pub racy: Vec<u32>,
     pub shared_stacks: Vec<(ThreadId, u64)>,
     pub unfinished: Option<Unfinished>,
@@ -198,6 +200,7 @@ impl World {
             operations_alone: 0,
             stream: 0,
             has_drawn: false,
+            changed_variables: Vec::new(),
             racy: Vec::new(),
             shared_stacks: Vec::new(),
             unfinished: None,
@@ -270,6 +273,10 @@ impl World {
         self.shadow.clear();
         self.twins.clear();
         self.files.reset();
+        self.changed_variables
+            .drain(..)
+            .rev()
+            .for_each(|(name, value)| process::put_variable(&name, value.as_deref()));
         self.notes.output.clear();
         (self.started, self.running, self.allocated_bytes, self.operations_alone) = (0, 0, 0, 0);
         (self.has_drawn, self.unfinished, self.on_behalf) = (false, None, None);

@@ -73,3 +73,20 @@ CASE(keeps_a_log) {
     pthread_join(start(append, "one"), NULL);
     assert(fgets(line, sizeof line, fopen("log.txt", "r")) && !strcmp(line, "one"));
 }
+
+// refused | GOMP_parallel
+CASE(uses_openmp) {
+#ifdef _OPENMP
+#pragma omp parallel
+#endif
+    zero++;
+}
+
+// holds
+CASE(reads_options_and_variables) {
+    char *words[] = {"quadra", "-vn", "3", "five"};
+    assert(getopt(4, words, "n:v") == 'v' && getopt(4, words, "n:v") == 'n' && !strcmp(optarg, "3"));
+    assert(getopt(4, words, "n:v") == -1 && optind == 3 && !getenv("SET_IN_A_RUN"));
+    setenv("SET_IN_A_RUN", "1", 0);
+    pthread_join(start(nothing, NULL), NULL);
+}

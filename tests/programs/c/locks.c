@@ -221,3 +221,17 @@ CASE(semaphore_of_two) {
     turn = sem_open("/turn", O_CREAT, 0600, 2);
     together(add_in_turn, add_in_turn);
 }
+
+// no-deadlock | held by back
+CASE(circle_while_main_sleeps) {
+    start(forth, NULL);
+    start(back, NULL);
+    sleep(30);
+}
+
+// no-deadlock | held by back
+CASE(circle_beside_a_clock) {
+    start(forth, NULL);
+    start(back, NULL);
+    for (;;) sleep(5);
+}

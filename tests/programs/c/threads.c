@@ -215,3 +215,57 @@ CASE(spin_on_a_local) {
     while (!is_raised) {}
     pthread_join(thread, NULL);
 }
+
+static void *let_go(void *references) {
+    if (__atomic_fetch_sub((int *)references, 1, __ATOMIC_ACQ_REL) == 1) free(references);
+    return NULL;
+}
+
+// holds | (2 executions)
+CASE(reference_count) {
+    int *references = malloc(sizeof *references);
+    *references = 2;
+    pthread_t thread = start(let_go, references);
+    let_go(references);
+    pthread_join(thread, NULL);
+}
+
+static void *add_by_chance(void *unused) { return rand() % 2 ? NULL : add_locked(NULL); }
+
+// passes
+CASE(twins_that_draw_lots) { together(add_by_chance, add_by_chance); }
+
+static void *join_in_vain(void *unused) { return pthread_join(start(wait_for_a_post, NULL), NULL), NULL; }
+static void *sleep_long(void *unused) { return sleep(600), NULL; }
+static void *spin_until_cancelled(void *unused) {
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    while (!__atomic_load_n(&count, __ATOMIC_RELAXED)) {}
+    return NULL;
+}
+
+// passes
+CASE(cancel_a_join) { cancel_and_lock(join_in_vain); }
+
+// passes
+CASE(cancel_a_spin) { cancel_and_lock(spin_until_cancelled); }
+
+// passes
+CASE(cancel_ends_a_sleep_early) {
+    time_t before = time(NULL);
+    cancel_and_lock(sleep_long);
+    assert(time(NULL) < before + 30);
+}
+
+static void *print_it(void *unused) { return printf("%5.1f %*d %s", 1.0, 2, 3, name), NULL; }
+static void *scan_it(void *unused) { return sscanf("4 Ana", "%*d %s", name), NULL; }
+
+// no-data-race | name[0]
+CASE(printing_and_scanning) { together(print_it, scan_it); }
+
+static void expect_one(void) { assert(count == 1); }
+
+// no-panic | count == 1
+CASE(handler_at_the_exit) {
+    atexit(expect_one);
+    together(add_locked, add_locked);
+}

@@ -101,6 +101,13 @@ impl<'a> Explorer<'a> {
                 self.execution.coverage.executions += u64::from(ending == Ending::Complete);
                 return Ok(ending);
             }
+            // Timers can keep a run going by themselves.
+            if self.execution.operations >= limit
+                && self.execution.next_timer().is_some()
+                && self.next_thread().is_none()
+            {
+                return self.stop_at_the_limit();
+            }
         }
     }
 
@@ -232,6 +239,7 @@ impl<'a> Explorer<'a> {
         if self.is_after_a_loop {
             return self.finish_run().map(|()| Ending::Redundant);
         }
+        self.execution.check_locks()?;
         if !self.execution.settings.allows_endless_runs {
             return Err(self.execution.too_long());
         }

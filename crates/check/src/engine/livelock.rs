@@ -23,6 +23,7 @@ impl Execution<'_> {
     /// if they only `have_met_badly`, since the search has seen them end when they take other turns.
     pub fn judge_endless_run(&mut self, have_met_badly: bool) -> Step {
         self.check_panics()?;
+        self.check_locks()?;
         if self.settings.allows_endless_runs {
             self.coverage.cuts.depth = true;
             return Ok(());

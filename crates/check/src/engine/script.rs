@@ -181,7 +181,7 @@ impl Execution<'_> {
         if self.has_exited() || !self.graph.thread_ids().any(can_move) {
             return self.judge_standstill();
         }
-        Ok(())
+        self.check_locks()
     }
 
     /// Makes `decisions` again, untold. They were first logged from the entry `first` on.

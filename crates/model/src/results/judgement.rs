@@ -127,7 +127,7 @@ fn earn_pass(coverage: &Coverage, evidence: &Evidence) -> Result<Verdict, Object
         return Err(Objection::Unreachable);
     }
     let is_sequential_only = coverage.orderings_may_matter && !is_shown;
-    Ok(if coverage.is_bounded || is_folded || is_sequential_only {
+    Ok(if coverage.is_bounded || is_folded && !is_shown || is_sequential_only {
         Verdict::HoldsWithinBound
     } else {
         Verdict::Holds

@@ -47,8 +47,10 @@ unsafe extern "C" {
     pub safe fn riffle_receive(channel: usize, may_wait: bool, nanos: u64) -> usize;
     pub safe fn riffle_drop_receiver(channel: usize) -> *const usize;
     pub fn riffle_spawn(spawn: &Spawn) -> usize;
-    pub safe fn riffle_returned(has_panicked: bool);
-    pub safe fn riffle_join(thread: usize);
+    pub safe fn riffle_returned(has_panicked: bool, has_destructors_left: bool);
+    pub safe fn riffle_has_farewells() -> bool;
+    pub safe fn riffle_depend_on_the_thread();
+    pub safe fn riffle_join(thread: usize) -> bool;
     pub safe fn riffle_join_scope(scope: usize) -> bool;
     pub safe fn riffle_is_finished(thread: usize) -> bool;
     pub safe fn riffle_observe(thread: usize);

@@ -64,6 +64,11 @@ pub fn current() -> Thread {
     Thread::new(pthread_self() - 1, NAME.get())
 }
 
+pub fn panicking() -> bool {
+    riffle_depend_on_the_thread();
+    std::thread::panicking()
+}
+
 pub fn park() {
     riffle_park(NO_LIMIT);
 }
@@ -115,7 +120,7 @@ extern "C" fn live<T, F: FnOnce() -> T>(start: *mut ()) -> usize {
     // SAFETY: the handle waits for the join, or for `let_go`.
     unsafe { *start.packet.result.get() = Some(result) };
     start.packet.let_go();
-    riffle_returned(has_panicked);
+    riffle_returned(has_panicked, riffle_has_farewells());
     0
 }
 
@@ -152,7 +157,7 @@ macro_rules! handle {
 
             pub fn join(self) -> Result<T> {
                 let handle = ManuallyDrop::new(self.0);
-                riffle_join(handle.thread.number());
+                assert!(riffle_join(handle.thread.number()), "failed to join thread: it is the current one");
                 // SAFETY: a packet is never freed, and its thread has ended.
                 unsafe { (*(*handle.packet).result.get()).take() }.expect("the thread has left it")
             }

@@ -5,15 +5,17 @@ use riffle_base::Result;
 use std::path::{Path, PathBuf};
 
 /// Without optimisation every access stays, and a story can name every variable.
-pub(super) const INSTRUMENT: [&str; 7] = [
-    "-fsanitize=thread",
-    "-O0",
-    "-g",
-    "-fPIC",
-    "-fno-omit-frame-pointer",
-    "-fno-builtin",
-    "-U_FORTIFY_SOURCE",
-];
+const INSTRUMENT: [&str; 6] =
+    ["-fsanitize=thread", "-O0", "-g", "-fPIC", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"];
+
+/// The compiler must call these, and not expand them unseen. Others keep the types that it knows, which a
+/// program without their headers relies on.
+const SEEN_FUNCTIONS: &str = "memcpy memmove memset memcmp bzero strlen strcpy stpcpy strncpy strcat strncat strcmp strncmp sprintf snprintf";
+
+pub(super) fn instrumenting_flags() -> Vec<String> {
+    let calls = SEEN_FUNCTIONS.split(' ').map(|it| format!("-fno-builtin-{it}"));
+    INSTRUMENT.map(str::to_owned).into_iter().chain(calls).collect()
+}
 
 /// Some versions of libstdc++ lose wake-ups in their own semaphore, which is no fault of the program's.
 const CPP_FLAGS: [&str; 2] = ["-std=gnu++20", "-D_GLIBCXX_USE_POSIX_SEMAPHORE"];
@@ -46,16 +48,17 @@ pub fn build(sources: &[PathBuf], flags: &[String], folder: &Path) -> Result<Pat
         };
         compile
             .args(CPP_FLAGS.iter().filter(|_| is_cpp(source)))
-            .args(INSTRUMENT)
+            .args(instrumenting_flags())
             .args(no_calls_at_entries);
         run(compile
-            .args(["-fexceptions", "-pthread"])
+            .args(["-fexceptions", "-pthread", "-fopenmp"])
             .args(&flags)
             .arg("-c")
             .arg(source)
             .arg("-o")
             .arg(&object))?;
-        link.arg(object);
+        // OpenMP is then refused by name, where its pragmas would be ignored.
+        link.arg(object).args((!is_clang).then_some("-fopenmp"));
     }
     build_support(folder)?;
     link.args(link_arguments(folder)).args(has_cpp.then_some("-static-libstdc++")).args([

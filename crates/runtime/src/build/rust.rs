@@ -128,8 +128,8 @@ pub fn build(source: &Path, folder: &Path) -> Result<PathBuf> {
 pub fn configure(cargo: &mut Command, folder: &Path) -> std::io::Result<()> {
     let c_flags = format!("CFLAGS_{}", TARGET.replace('-', "_"));
     cargo
-        .env(c_flags.replace("CFLAGS", "CXXFLAGS"), super::c::INSTRUMENT.join(" "))
-        .env(c_flags, super::c::INSTRUMENT.join(" "));
+        .env(c_flags.replace("CFLAGS", "CXXFLAGS"), super::c::instrumenting_flags().join(" "))
+        .env(c_flags, super::c::instrumenting_flags().join(" "));
     cargo.env("RUSTC_WRAPPER", env::current_exe()?).env(WRAPPER_VARIABLE, folder);
     cargo.args(["--target", TARGET, "--target-dir"]).arg(folder.join("build"));
     Ok(())

@@ -28,6 +28,10 @@ impl Names {
         Self(Types::of(elf))
     }
 
+    pub fn is_main_void(&self) -> bool {
+        self.0.is_main_void
+    }
+
     /// Whether the guest's own source declares a static here.
     pub fn has_static_at(&self, address: u64) -> bool {
         self.variables(&[]).iter().any(|it| self.spans(it, address))

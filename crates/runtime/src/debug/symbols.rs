@@ -11,6 +11,10 @@ pub struct Symbol {
 
 impl Symbol {
     pub fn name(&self) -> String {
+        // To the demangler, a plain name such as `f` is that of a type.
+        if !self.mangled.starts_with('_') {
+            return self.mangled.to_owned();
+        }
         addr2line::demangle_auto(self.mangled.into(), None).into_owned()
     }
 

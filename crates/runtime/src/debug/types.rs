@@ -55,6 +55,7 @@ pub struct Variable {
 pub struct Types {
     pub types: FxHashMap<TypeId, Type>,
     pub variables: Vec<Variable>,
+    pub is_main_void: bool,
 }
 
 /// What an entry lies in.
@@ -130,6 +131,9 @@ impl Types {
             }
             DW_TAG_subprogram => {
                 scope.function = function(unit, &entry);
+                self.is_main_void |= own_name.as_deref() == Some("main")
+                    && of_type.is_none()
+                    && scope.function.is_some();
                 None
             }
             DW_TAG_base_type | DW_TAG_enumeration_type => Some(Type::Plain { bytes }),

@@ -220,6 +220,9 @@ fn read(address: Address, bytes: u64, read: Read, usage: Use, is_weak: bool) -> 
         return result;
     }
     spin::wait_if_idle(call, address);
+    if super::cancel::acts_if_asynchronous(call) {
+        return (0, false);
+    }
     let variable = call.variable(address, bytes);
     let is_load = read.outcome(read.operands[0]) == Outcome::Keep;
     if is_weak && role == Role::Plain && call.deviates(Deviation::WeakFailure, Wording::SILENT) {

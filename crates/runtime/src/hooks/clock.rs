@@ -24,6 +24,7 @@ pub fn table() -> Table {
         "usleep" => sleep_for_micros,
         "nanosleep" | "thrd_sleep" => sleep_for,
         "clock_nanosleep" => sleep_on_a_clock,
+        "select" => select,
         "pause" => pause,
     }
 }
@@ -113,6 +114,21 @@ extern "C" fn sleep_on_a_clock(_clock: i32, flags: i32, time: Address) -> i64 {
         _ => deadline_at(time).map(|deadline| cancel::sleep_until(Call::new(), deadline)),
     };
     slept.map_or(libc::EINVAL.into(), |()| 0)
+}
+
+/// Only as a way to sleep.
+extern "C" fn select(
+    descriptors: i32,
+    _reading: u64,
+    _writing: u64,
+    _failing: u64,
+    limit: Address,
+) -> i64 {
+    if descriptors != 0 || limit.is_null() {
+        crate::fault::refuse("it calls select, which riffle does not model");
+    }
+    let [seconds, micros] = limit.read::<[u64; 2]>();
+    rest(Duration::from_secs(seconds).saturating_add(Duration::from_micros(micros)))
 }
 
 /// No signal ever comes.

@@ -2,7 +2,7 @@
 
 use crate::call::Call;
 use crate::memory::access::touch;
-use crate::memory::layout::Address;
+use crate::memory::layout::{Address, Area, area_of};
 use crate::memory::shadow::Kind;
 use crate::world::with_world;
 use riffle_check::primitives::Caller;
@@ -18,11 +18,14 @@ pub enum Use {
 }
 
 /// The running thread is dropping a value on behalf of several.
-#[derive(Clone, Copy)]
 pub struct OnBehalf {
     /// The block of the `Arc`, whose end is the end of that.
     block: u64,
     wanted: Detail,
+    /// The frames of the destructor lie below this.
+    stack_pointer: u64,
+    /// Where it has used the heap. All of that must go with the value.
+    used: Vec<u64>,
 }
 
 /// Makes the operation `in_place`, unless the count must be an atomic like any other.
@@ -66,7 +69,13 @@ pub fn commuting(
         && let Some(wanted) = count.destroy(call)
     {
         with_world(|world| {
-            (world.on_behalf, world.needs_care) = (Some(OnBehalf { block: start, wanted }), true)
+            // The operation is in `atomic_sub`, which `fetch_sub` has called for the drop.
+            let mut frames =
+                world.image.unwinder.frames(world.running, &world.threads[world.running].context);
+            let stack_pointer = frames.nth(2).map_or(0, |it| it.pointer);
+            world.on_behalf =
+                Some(OnBehalf { block: start, wanted, stack_pointer, used: Vec::new() });
+            world.needs_care = true;
         });
     }
     Some(result)
@@ -74,14 +83,52 @@ pub fn commuting(
 
 /// Says that what the code does next depends on which thread runs it.
 #[inline]
-pub fn note_own_thread() {
+pub extern "C" fn note_own_thread() {
     if let Some(OnBehalf { wanted, .. }) = with_world(|world| world.on_behalf.take()) {
         Call::new().suspend(Op::Want(wanted), Wording::SILENT);
     }
 }
 
+/// Whether an access to memory that outlasts the value is a race depends on which thread makes it.
+#[inline]
+pub fn note_access(address: Address, kind: Kind) {
+    let outlasts_it = with_world(|world| {
+        let Some(OnBehalf { block, stack_pointer, used, .. }) =
+            world.on_behalf.as_mut().filter(|_| kind.is_plain())
+        else {
+            return false;
+        };
+        // The drop reads the `Arc` itself again, wherever that lies: a pointer, and perhaps a length or a table.
+        let is_the_arc =
+            || [0, 8].iter().any(|it| Address((address.0 & !7) - it).read::<u64>() == *block);
+        match area_of(address.0) {
+            Area::Stack(_) | Area::Heap(_) if kind == Kind::Read && is_the_arc() => false,
+            Area::Outside => false,
+            Area::Image => address.0 >= world.image.constant_until,
+            Area::Stack(owner) => owner != world.running || address.0 >= *stack_pointer,
+            Area::ThreadLocals(_) => true,
+            Area::Heap(_) => {
+                used.push(address.0);
+                false
+            }
+        }
+    });
+    if outlasts_it {
+        note_own_thread();
+    }
+}
+
 pub fn note_freed(block: u64) {
-    if with_world(|world| world.on_behalf.take_if(|it| it.block == block)).is_some() {
-        Call::new().ask(Op::Follow(None));
+    let is_all_gone = with_world(|world| {
+        let used = &world.on_behalf.as_ref().filter(|it| it.block == block)?.used;
+        Some(used.iter().all(|&it| world.block_at(it).is_none_or(|it| it.freed.is_some())))
+    });
+    match is_all_gone {
+        None => {}
+        Some(false) => note_own_thread(),
+        Some(true) => {
+            with_world(|world| world.on_behalf = None);
+            Call::new().ask(Op::Follow(None));
+        }
     }
 }

@@ -66,6 +66,8 @@ pub fn table() -> Table {
         "fclose" => close_stream,
         "fileno" => descriptor_of,
         "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => succeed,
+        "fchmod" | "posix_fadvise" | "posix_fadvise64" => succeed,
+        "sendfile" | "sendfile64" | "splice" | "copy_file_range" => leave_it_to_the_caller,
         "stat" | "stat64" | "lstat" | "lstat64" => stat,
         "statx" => statx,
         "access" => access,
@@ -282,6 +284,11 @@ extern "C" fn close_stream(stream: *mut FILE) -> c_int {
 extern "C" fn descriptor_of(stream: *mut FILE) -> c_int {
     // SAFETY: the pointer is the guest's own, as for `Address`.
     unsafe { if stream == stdout { 1 } else { libc::fileno(stream) } }
+}
+
+/// It then copies by reading and writing.
+extern "C" fn leave_it_to_the_caller() -> i64 {
+    failing(libc::ENOSYS)
 }
 
 extern "C" fn stat(path: Address, result: *mut libc::stat) -> c_int {

@@ -11,7 +11,7 @@ macro_rules! hooks {
 
 mod allocator;
 pub mod atomics;
-mod cancel;
+pub mod cancel;
 mod clock;
 pub mod counts;
 mod descriptors;
@@ -19,10 +19,11 @@ pub mod files;
 mod futex;
 mod locks;
 mod plain;
-mod process;
+pub mod process;
 mod random;
 mod rust;
 mod semaphores;
+mod streams;
 mod strings;
 pub mod threads;
 
@@ -63,6 +64,7 @@ pub fn all(language: Language) -> impl Iterator<Item = (&'static str, Hook)> {
         random::table(),
         rust::table(),
         semaphores::table(),
+        streams::table(),
         strings::table(language),
         threads::table(),
     ];

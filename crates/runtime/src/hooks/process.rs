@@ -11,6 +11,8 @@ use crate::world::with_world;
 use riffle_base::phrase::phrase;
 use riffle_check::primitives::Caller;
 use riffle_check::program::Op;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 /// Programs size their pools by it.
 const CORES: i64 = 2;
@@ -19,16 +21,19 @@ const PROCESS_ID: i64 = 4_242;
 pub fn table() -> Table {
     hooks! {
         "riffle_arguments" => arguments,
-        "exit" | "_exit" | "_Exit" | "quick_exit" => exit,
+        "_exit" | "_Exit" | "quick_exit" => exit,
         "abort" | "__stack_chk_fail" => abort,
         "raise" => raise,
         "__assert_fail" => fail_assertion,
         "system" => system,
-        "riffle_nothing" | "__cxa_atexit" | "__cxa_at_quick_exit" | "__cxa_finalize" => succeed,
+        "riffle_nothing" | "__cxa_at_quick_exit" | "__cxa_finalize" => succeed,
         // No signal is ever delivered.
         "signal" | "__sysv_signal" | "sigaction" | "sigprocmask" | "pthread_sigmask" | "sigaltstack" | "prctl" => succeed,
         "sched_getcpu" => succeed,
         "riffle_yes" => yes,
+        "riffle_is_main_void" => is_main_void,
+        "setenv" => set_variable,
+        "unsetenv" => unset_variable,
         "setlocale" => set_locale,
         "getpid" | "getppid" => process_id,
         "sysconf" => configuration,
@@ -91,11 +96,44 @@ extern "C" fn system(command: Address) -> i32 {
             .string()
             .to_string_lossy()
             .split(['|', '&', ';'])
-            .all(|it| ["", "clear", "cls"].contains(&it.trim()))
+            .all(|it| ["", "clear", "cls", "pause", "PAUSE"].contains(&it.trim()))
     {
         fault::refuse("it calls system, which starts a process");
     }
     0
+}
+
+extern "C" fn is_main_void() -> bool {
+    with_world(|world| world.image.language == Language::C && world.names().is_main_void())
+}
+
+/// `None` unsets it. The next run finds it as it was.
+fn change_variable(name: Address, value: Option<Address>) -> i64 {
+    let text = |it: Address| OsStr::from_bytes(it.string().to_bytes());
+    if text(name).is_empty() || text(name).as_bytes().contains(&b'=') {
+        return failing(libc::EINVAL);
+    }
+    super::note_change();
+    with_world(|world| {
+        world.changed_variables.push((text(name).to_owned(), std::env::var_os(text(name))))
+    });
+    put_variable(text(name), value.map(text));
+    0
+}
+
+pub fn put_variable(name: &OsStr, value: Option<&OsStr>) {
+    // SAFETY: the process has one real thread.
+    unsafe { value.map_or_else(|| std::env::remove_var(name), |it| std::env::set_var(name, it)) }
+}
+
+extern "C" fn set_variable(name: Address, value: Address, replaces: i32) -> i64 {
+    let is_kept =
+        replaces == 0 && std::env::var_os(OsStr::from_bytes(name.string().to_bytes())).is_some();
+    if is_kept { 0 } else { change_variable(name, Some(value)) }
+}
+
+extern "C" fn unset_variable(name: Address) -> i64 {
+    change_variable(name, None)
 }
 
 extern "C" fn yes() -> u64 {

@@ -20,6 +20,7 @@ pub fn table() -> Table {
 fn draw() -> u64 {
     super::note_change();
     super::counts::note_own_thread();
+    crate::symmetry::diverge();
     with_world(|world| {
         world.has_drawn = true;
         let state = &mut world.thread().random;

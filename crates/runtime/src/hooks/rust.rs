@@ -11,15 +11,23 @@ use crate::memory::layout::Address;
 use crate::memory::shadow::Kind;
 use crate::world::{Test, with_world};
 use crate::{spin, symmetry};
+use riffle_base::phrase::phrase;
 use riffle_check::primitives::channel::{Channel, Patience, Refusal};
-use riffle_check::primitives::{Caller, Part, barrier, once, park, rwlock, time};
-use riffle_check::program::{ENDS_OF_THREADS, Op, ThreadId, Variable, Wording};
-use std::sync::atomic::Ordering::Relaxed;
+use riffle_check::primitives::{Caller, Part, Topic, barrier, keep_if, once, park, rwlock, time};
+use riffle_check::program::{Detail, ENDS_OF_THREADS, Op, ThreadId, Variable, Wording};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
 // What a channel gives in place of a message. No box has these addresses.
 const NOT_NOW: u64 = u64::MAX;
 const DISCONNECTED: u64 = u64::MAX - 1;
+
+/// A scope waits only for its threads' closures, and not for the destructors of their thread-locals.
+const LATE_DESTRUCTORS: Detail = Topic::Own.of(4);
+const SCOPE: &Wording = &Wording {
+    name: "join",
+    tell: |seen| seen.is_blocked.then(|| phrase!("waits for a thread of its scope")),
+};
 
 pub fn table() -> Table {
     let mut table = hooks! {
@@ -53,6 +61,7 @@ pub fn table() -> Table {
         "riffle_join_scope" => join_scope,
         "riffle_is_finished" => is_finished,
         "riffle_observe" => observe,
+        "riffle_depend_on_the_thread" => super::counts::note_own_thread,
         "riffle_park" => park,
         "riffle_unpark" => unpark,
         "riffle_output" => output,
@@ -91,6 +100,11 @@ extern "C" fn lock_shared<const WRITES: bool, const TRIES: bool>(lock: Address) 
     let call = Call::new();
     if TRIES {
         spin::wait_if_idle(call, lock);
+    }
+    // A new lock may lie where one was left locked.
+    if lock.read::<u32>() == 0 {
+        lock.write(1_u32);
+        with_world(|world| world.words.forget(lock));
     }
     let is_taken = locks::take_rwlock::<WRITES, TRIES>(call, call.object(lock));
     if is_taken {
@@ -228,20 +242,40 @@ extern "C" fn spawn(spawn: Address) -> ThreadId {
     threads::spawn(Birth { function, argument: packet.0, name, scope, data, ..Birth::default() })
 }
 
-extern "C" fn returned(has_panicked: bool) {
+/// The word that says that the thread's closure has returned.
+fn return_of(call: Call, thread: ThreadId) -> Variable {
+    call.part(None, Part::Own(5 << 32 | thread as u64))
+}
+
+extern "C" fn returned(has_panicked: bool, has_destructors_left: bool) {
     let call = Call::new();
     with_world(|world| world.thread().life.has_panicked = has_panicked);
     if has_panicked {
         symmetry::observe(call.thread());
+    }
+    let is_scoped = with_world(|world| world.thread().life.birth.scope != 0);
+    if is_scoped && has_destructors_left {
+        call.need(LATE_DESTRUCTORS);
+        call.need(symmetry::NO_SYMMETRY);
+    }
+    if is_scoped && call.has(LATE_DESTRUCTORS) {
+        call.store(return_of(call, call.thread()), 1, Release, Wording::SILENT);
     }
     if call.has(ENDS_OF_THREADS) {
         call.store(call.part(None, Part::End(call.thread())), 1, Relaxed, Wording::SILENT);
     }
 }
 
-extern "C" fn join(thread: ThreadId) {
-    Call::new().ask(Op::Join(thread));
+/// False if the thread is the running one.
+extern "C" fn join(thread: ThreadId) -> bool {
+    let call = Call::new();
+    if thread == call.thread() {
+        super::counts::note_own_thread();
+        return false;
+    }
+    call.ask(Op::Join(thread));
     with_world(|world| world.threads[thread].life.is_claimed = true);
+    true
 }
 
 /// Gives whether a thread has panicked whose handle nobody has joined.
@@ -260,7 +294,14 @@ extern "C" fn join_scope(scope: u64) -> bool {
     // The children of a thread are all known once it is joined.
     while let Some(thread) = left.pop_front() {
         if is_in_scope(thread) {
-            call.ask(Op::Join(thread));
+            if call.has(LATE_DESTRUCTORS) {
+                call.wait(return_of(call, thread), |it, _| keep_if(it != 0), 0, Acquire, SCOPE);
+            }
+            if !call.has(LATE_DESTRUCTORS)
+                || with_world(|world| world.threads[thread].life.has_panicked)
+            {
+                call.ask(Op::Join(thread));
+            }
             joined.push(thread);
         }
         left.extend(children(thread));

@@ -46,7 +46,12 @@ pub struct Life {
     pub message: Option<String>,
     pub has_panicked: bool,
     result: u64,
+    /// With its end, once it has come to that.
+    events_in_all: Option<u32>,
     pub ignores_cancels: bool,
+    pub is_cancelled_anywhere: bool,
+    /// It has made its first event, and not yet said so.
+    pub holds_up_a_twin: bool,
     /// The condition variable of its last wait, if that has ended spuriously.
     pub spurious_wait: Option<Address>,
     /// Its last use of an `Arc`'s count was no event.
@@ -64,6 +69,7 @@ pub fn table() -> Table {
         "pthread_setconcurrency" | "pthread_setaffinity_np" | "sched_setaffinity" | "pthread_setschedparam" | "pthread_atfork" | "__register_atfork" => succeed,
         "sched_yield" | "pthread_yield" | "thrd_yield" => give_way,
         "riffle_end_thread" => end,
+        "riffle_has_joined_all" => has_joined_all,
     }
 }
 
@@ -166,6 +172,7 @@ extern "C" fn create(
         // SAFETY: the pointer is the guest's own, as for `Address`.
         unsafe { pthread_attr_getdetachstate(attributes, &mut state) };
     }
+    touch(handle, 8, Kind::Write);
     handle.write(0_u64);
     let data = Some((argument.to_le_bytes().to_vec(), 0..0));
     spawn(Birth {
@@ -197,7 +204,7 @@ extern "C" fn join_for_the_result(handle: u64, result: Address) -> i32 {
     if with_world(|world| world.threads[thread].life.birth.is_detached) {
         return libc::EINVAL;
     }
-    if cancel::acts(call) {
+    if cancel::acts_before_the_end_of(call, thread) {
         return 0;
     }
     if !result.is_null() {
@@ -212,6 +219,20 @@ extern "C" fn join_for_the_result(handle: u64, result: Address) -> i32 {
         result.write(with_world(|world| world.threads[thread].life.result));
     }
     0
+}
+
+/// Whether the end of every other thread happens before this.
+extern "C" fn has_joined_all() -> bool {
+    with_world(|world| {
+        let mut others = world.threads.iter().flat_map(|it| &it.life.children);
+        world.running == 0
+            && others.all(|&it| {
+                world.threads[it]
+                    .life
+                    .events_in_all
+                    .is_some_and(|all| world.clock.get(it) >= Some(&all))
+            })
+    })
 }
 
 extern "C" fn detach(handle: u64) -> i32 {
@@ -249,6 +270,7 @@ extern "C" fn give_way() -> i32 {
 
 extern "C" fn end(result: u64) -> ! {
     let call = Call::new();
+    cancel::announce_the_end(call);
     let (loan, has_panicked) = with_world(|world| {
         let thread = world.thread();
         (thread.has_ended, thread.life.result) = (true, result);
@@ -264,6 +286,8 @@ extern "C" fn end(result: u64) -> ! {
             access: loan.access,
         });
     }
+    symmetry::let_the_next_start(call);
+    with_world(|world| world.thread().life.events_in_all = Some(world.events() + 1));
     call.ask(if has_panicked { Op::Panic } else { Op::Finish });
     unreachable!("a thread that has ended is not resumed")
 }

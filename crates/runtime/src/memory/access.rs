@@ -9,6 +9,7 @@ use super::stacks;
 use crate::call::Call;
 use crate::fault::{self, Fault};
 use crate::hooks::atomics::wordings;
+use crate::hooks::{cancel, counts};
 use crate::image::{IMAGE_BASE, Language};
 use crate::world::{World, with_world};
 use crate::{spin, symmetry};
@@ -103,6 +104,9 @@ fn as_an_event(address: Address, bytes: u64, writes: bool, is_volatile: bool) {
     let (call, order) = (Call::new(), if is_volatile { Relaxed } else { SeqCst });
     if !writes {
         spin::wait_if_idle(call, address);
+        if cancel::acts_if_asynchronous(call) {
+            return;
+        }
     }
     let variable = call.variable(address, bytes);
     touch(address, bytes, unchecked_kind(writes, is_volatile));
@@ -151,9 +155,7 @@ fn check(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
     }
     finish();
     let area = area_of(address.0);
-    if kind.writes() && !matches!(area, Area::Heap(_) | Area::Stack(_)) {
-        crate::hooks::counts::note_own_thread();
-    }
+    counts::note_access(address, kind);
     if let Area::Stack(owner) = area {
         stacks::share(owner, address);
     }
@@ -237,6 +239,11 @@ impl World {
             {
                 return false;
             }
+            Area::ThreadLocals(owner)
+                if self.threads.get(owner).is_some_and(|it| it.has_ended) && owner != me =>
+            {
+                return false;
+            }
             Area::Heap(_) if self.unseen_making(address).is_some() => return false,
             _ => self.thread().context.changes += u64::from(access.kind == Kind::Write),
         }
@@ -278,6 +285,11 @@ impl World {
                 if self.threads.get(owner).is_some_and(|it| it.arena.is_freed(address)) =>
             {
                 return Err(Fault::UseAfterFree { address, access });
+            }
+            Area::ThreadLocals(owner)
+                if self.threads.get(owner).is_some_and(|it| it.has_ended) && owner != me =>
+            {
+                return Err(Fault::DeadFrame { owner, address, access });
             }
             _ => {}
         }

@@ -146,6 +146,7 @@ impl Job<'_> {
         };
         let tell = |&language: &Language| {
             let mut examined = summarise(&findings, &outcome, language);
+            examined.lessons.push(format!("code {:x}", runtime.digest()));
             further.iter().for_each(|it| examined.add_failure(it, language));
             if self.test.is_some_and(|it| it.1) && notes.has_own_check {
                 return turned_round(examined);

@@ -129,7 +129,7 @@ fn join(parts: Vec<&Program>, gap: Option<&str>) -> Examined {
         executions: parts.iter().map(|it| it.result.executions).sum(),
         ..worst.result.clone()
     };
-    let differ = parts.iter().any(|it| it.lessons != worst.lessons).then_some("the shards have met different loops or primitives, and so do not fit together; search without shards");
+    let differ = parts.iter().any(|it| it.lessons != worst.lessons).then_some("the shards have met different code, loops or primitives, and so do not fit together; build the same source for each, or search without shards");
     if let Some(reason) = gap.or(differ).filter(|_| document.verdict.exit() == Exit::Done) {
         (document.verdict, document.reason) = (Answer::Incomplete, Some(reason.to_owned()));
         document.checks.iter_mut().for_each(|it| it.verdict = Answer::Incomplete);

@@ -7,11 +7,13 @@ use riffle_base::{Error, Flags, Result, files};
 use riffle_runtime::build::{c, rust};
 use riffle_runtime::{Invocation, Language, Runtime};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const MOST_BYTES_IN_A_RUN: u64 = 1 << 30;
+const SOURCE_LIMIT_MIB: u64 = 16;
 const MOST_SOURCES: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,6 +56,16 @@ fn is_source(file: &Path) -> bool {
     c::is_c(file) || c::is_cpp(file) || is_rust(file)
 }
 
+/// Whether a line of `text` includes that file, which is then no unit of its own.
+fn includes(text: &str, file: &Path) -> bool {
+    let directives = text
+        .lines()
+        .filter_map(|it| it.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"));
+    directives
+        .filter_map(|it| it.split('"').nth(1))
+        .any(|it| Path::new(it).file_name() == file.file_name())
+}
+
 /// Adds what is in `folder`, but for hidden files and what builds and archivers leave.
 fn gather(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let unreadable = |cause| files::io_error("read", folder, cause);
@@ -94,9 +106,27 @@ impl Files {
         }
         let (mut sources, others): (Vec<PathBuf>, Vec<PathBuf>) =
             found.into_iter().partition(|it| is_source(it));
-        let mut flags: Vec<String> =
-            others.iter().filter_map(|it| Some(format!("-I{}", it.parent()?.display()))).collect();
-        flags.dedup();
+        // A header may be named from any folder above it, and must not hide one of the system's.
+        let is_given = |folder: &&Path| {
+            paths
+                .iter()
+                .flat_map(|it| it.canonicalize())
+                .any(|it| folder.starts_with(&it) || it.parent() == Some(folder) && it.is_file())
+        };
+        let folders: BTreeSet<&Path> =
+            others.iter().flat_map(|it| it.ancestors().skip(1)).filter(is_given).collect();
+        let flags = folders
+            .iter()
+            .flat_map(|it| ["-iquote", "-idirafter"].map(|flag| format!("{flag}{}", it.display())))
+            .collect();
+        if sources.len() > 1 {
+            let texts = sources
+                .iter()
+                .chain(&others)
+                .map(|it| files::read_text(it, SOURCE_LIMIT_MIB))
+                .collect::<Result<Vec<_>>>()?;
+            sources.retain(|source| !texts.iter().any(|text| includes(text, source)));
+        }
         if sources.is_empty() {
             return Err(Error::input(format!(
                 "{} has no .c, .cpp or .rs file",

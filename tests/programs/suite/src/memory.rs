@@ -176,3 +176,56 @@ fn what_std_guards_by_itself() {
     };
     together(work, work);
 }
+
+/// Two threads drop a value that calls `on_drop`, and each then calls its part of `afterwards`.
+fn drop_together(on_drop: impl Fn() + Send + Sync, afterwards: [&(dyn Fn() + Sync); 2]) {
+    struct Value<F: Fn()>(F);
+    impl<F: Fn()> Drop for Value<F> {
+        fn drop(&mut self) {
+            (self.0)();
+        }
+    }
+    let value = Arc::new(Value(on_drop));
+    let [one, other] = [(value.clone(), afterwards[0]), (value, afterwards[1])];
+    together(|| (drop(one.0), one.1()).1, || (drop(other.0), other.1()).1);
+}
+
+// no-data-race
+#[test]
+fn destructor_writes_what_the_second_thread_reads() {
+    let cell = Box::new(AtomicU32::new(0));
+    // SAFETY: none, which is the fault.
+    drop_together(|| unsafe { *cell.as_ptr() = 1 }, [&|| (), &|| _ = cell.load(Relaxed)]);
+}
+
+// no-data-race
+#[test]
+fn destructor_writes_what_the_first_thread_reads() {
+    let cell = Box::new(AtomicU32::new(0));
+    // SAFETY: none, which is the fault.
+    drop_together(|| unsafe { *cell.as_ptr() = 1 }, [&|| _ = cell.load(Relaxed), &|| ()]);
+}
+
+// no-panic
+#[test]
+fn a_scope_does_not_wait_for_thread_locals() {
+    static HAS_LEFT: AtomicBool = AtomicBool::new(false);
+    struct Farewell;
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            HAS_LEFT.store(true, SeqCst);
+        }
+    }
+    thread_local!(static OWN: Farewell = const { Farewell });
+    together(|| OWN.with(|_| ()), || ());
+    assert!(HAS_LEFT.load(SeqCst));
+}
+
+// no-use-after-free
+#[test]
+fn thread_local_of_an_ended_thread() {
+    thread_local!(static OWN: Cell<u32> = const { Cell::new(0) });
+    let address = thread::spawn(|| OWN.with(|it| it.as_ptr().expose_provenance())).join().unwrap();
+    // SAFETY: none, which is the fault.
+    assert_eq!(unsafe { *std::ptr::with_exposed_provenance::<u32>(address) }, 0);
+}

@@ -131,3 +131,16 @@ fn goes_round_too_often_to_be_checked() {
     let lock = Mutex::new(());
     together(|| (0..1_100_000).for_each(|_| drop(lock.lock())), || ());
 }
+
+// holds
+#[test]
+fn a_new_lock_where_one_was_left_locked() {
+    (0..2).for_each(|_| std::mem::forget(RwLock::new(0).write()));
+}
+
+// no-panic | failed to join
+#[test]
+fn joins_itself() {
+    let (sender, receiver) = mpsc::channel::<thread::JoinHandle<()>>();
+    sender.send(thread::spawn(move || receiver.recv().unwrap().join().unwrap())).unwrap();
+}

@@ -3,7 +3,7 @@
 use super::{Execution, Status};
 use crate::engine::graph::{Kind, Stamp};
 use crate::engine::halt::{Step, Violation};
-use crate::program::{Op, Outcome, ThreadId};
+use crate::program::{Op, Outcome, ThreadId, Waiting};
 
 impl Execution<'_> {
     /// Whether the program has come to its end.
@@ -21,11 +21,36 @@ impl Execution<'_> {
         // A panic is the likely reason why others wait.
         self.check_panics()?;
         if self.is_over() {
+            self.check_locks()?;
             self.plain.check_leaks()?;
             return Ok(());
         }
         let spins = self.graph.thread_ids().any(|it| self.status(it) == Status::Spinning);
         Err(if spins { Violation::Livelock(None) } else { Violation::Deadlock }.into())
+    }
+
+    /// Threads that wait for each other's mutexes are in a deadlock, even if the rest go on or end the process.
+    pub fn check_locks(&self) -> Step {
+        let holder_for = |&thread: &ThreadId| {
+            let live = &self.threads[thread];
+            let Op::Read(variable, read) = live.request.op else { return None };
+            let waits = !live.is_gone
+                && read.waiting == Waiting::ForMutex
+                && read.outcome(self.latest_value(variable)) == Outcome::Block;
+            let lock = self.graph.locations
+                [self.known_location(variable.object).filter(|_| waits)?]
+            .writes
+            .last()?;
+            Some(self.graph.events[*lock].thread)
+        };
+        let is_in_a_circle = |first| {
+            std::iter::successors(Some(first), holder_for).nth(self.threads.len()).is_some()
+        };
+        if self.has_own_memory && (0..self.threads.len()).any(is_in_a_circle) {
+            Err(Violation::Deadlock.into())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn check_panics(&self) -> Step {
