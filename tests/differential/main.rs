@@ -33,11 +33,7 @@ fn program_count() -> u32 {
 fn the_long_campaign() {
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
     assert!(
-        tests
-            .env("RIFFLE_PROGRAMS", (3 * program_count()).to_string())
-            .status()
-            .unwrap()
-            .success()
+        tests.env("RIFFLE_PROGRAMS", (3 * program_count()).to_string()).status().unwrap().success()
     );
 }
 

@@ -142,26 +142,26 @@ int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *d
     return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
 }
 
-// Stands in for a fence in assembly, whose code expects every register to stay as it is. It is entered from
+// Stands in for an instruction whose code expects the other registers to stay as they are. It is entered from
 // beyond that code's red zone.
 __asm__(".pushsection .text\n"
-        ".globl riffle_pass_a_fence\n"
-        ".type riffle_pass_a_fence, @function\n"
-        "riffle_pass_a_fence:\n"
+        ".globl riffle_stand_in_for_a_trap\n"
+        ".type riffle_stand_in_for_a_trap, @function\n"
+        "riffle_stand_in_for_a_trap:\n"
         "    push %rbp; mov %rsp, %rbp; pushfq\n"
         "    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11; push %\\name; .endr\n"
         "    and $-16, %rsp; sub $256, %rsp\n"
         "    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
         "        movaps %xmm\\number, 16 * \\number(%rsp)\n"
         "    .endr\n"
-        "    mov $5, %edi; call __tsan_atomic_thread_fence@PLT\n"
+        "    mov %rbp, %rdi; call riffle_emulate@PLT\n"
         "    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
         "        movaps 16 * \\number(%rsp), %xmm\\number\n"
         "    .endr\n"
         "    lea -80(%rbp), %rsp\n"
         "    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax; pop %\\name; .endr\n"
         "    popfq; pop %rbp; ret $128\n"
-        ".size riffle_pass_a_fence, . - riffle_pass_a_fence\n"
+        ".size riffle_stand_in_for_a_trap, . - riffle_stand_in_for_a_trap\n"
         ".popsection");
 
 // Things that happen once.
@@ -358,9 +358,11 @@ REPLACEABLE ssize_t getline(char **line, size_t *room, FILE *stream) {
     return length ? (ssize_t)length : -1;
 }
 
+static char *state_of_strtok;
+
 REPLACEABLE char *strtok(char *text, const char *separators) {
-    static char *rest;
-    return strtok_r(text, separators, &rest);
+    __tsan_write_range(&state_of_strtok, sizeof state_of_strtok);
+    return strtok_r(text, separators, &state_of_strtok);
 }
 
 REPLACEABLE char *optarg;

@@ -1,6 +1,8 @@
 //! Turns a crash of the guest into a fault, and ends a step that never comes to an operation.
 
 use crate::fault::{self, Fault};
+use crate::hooks::threads;
+use crate::image::Trap;
 use crate::machine;
 use crate::memory::layout::{self, Area, area_of};
 use crate::memory::stacks;
@@ -17,6 +19,7 @@ const SIGNAL_STACK_BYTES: usize = 256 << 10;
 /// Stand for signals in `on_fault`.
 const NEVER_ENDS: u64 = 100;
 const TAKES_TOO_LONG: u64 = 101;
+const IDLES: u64 = 102;
 
 /// What the ticks have seen of the present step.
 struct Watch {
@@ -70,7 +73,10 @@ pub extern "C" fn on_signal(signal: c_int, info: &siginfo_t, interrupted: &mut u
     let [code, stack, frame] = [REG_RIP, REG_RSP, REG_RBP].map(|it| registers[it as usize] as u64);
     let is_in_guest = matches!(area_of(stack), Area::Stack(_));
     let cause = match signal {
-        libc::SIGTRAP if machine::is_running() && divert_to_a_fence(registers) => return false,
+        libc::SIGTRAP if machine::is_running() && divert(registers) => return false,
+        libc::SIGTRAP if with_world(|world| world.image.traps.get(&code)) == Some(&Trap::Idle) => {
+            IDLES
+        }
         libc::SIGVTALRM if !machine::is_running() => return false,
         libc::SIGVTALRM => {
             match tick(&registers[..=REG_RIP as usize], stack, area_of(code) == Area::Image) {
@@ -93,7 +99,7 @@ pub extern "C" fn on_signal(signal: c_int, info: &siginfo_t, interrupted: &mut u
         if is_in_guest {
             // As if the instruction had called out of the guest.
             (context.stack_pointer, context.registers[0]) = ((stack - 8).max(lowest), frame);
-            layout::Address(context.stack_pointer).write(code + 1);
+            layout::Address(context.stack_pointer).write(code + u64::from(cause != IDLES));
         }
         context.top_of_host_stack
     });
@@ -108,21 +114,25 @@ pub extern "C" fn on_signal(signal: c_int, info: &siginfo_t, interrupted: &mut u
     true
 }
 
-/// If the breakpoint stands for a fence, has the guest call `riffle_pass_a_fence` from there.
-fn divert_to_a_fence(registers: &mut [i64]) -> bool {
+/// If the instruction at the breakpoint is modelled, has the guest call its stand-in from there.
+fn divert(registers: &mut [i64]) -> bool {
     const RED_ZONE_BYTES: u64 = 128;
     let [code, stack] = [REG_RIP, REG_RSP].map(|it| registers[it as usize] as u64);
     let (image, me) = with_world(|world| (world.image, world.running));
-    let is_a_dummy =
-        |register: i32| area_of(registers[register as usize] as u64) == Area::Stack(me);
-    let is_fence = image.fences.get(&code).is_some_and(|operand| operand.is_none_or(is_a_dummy));
-    if is_fence {
+    let is_modelled = match image.traps.get(&code) {
+        Some(Trap::Fence | Trap::SystemCall) => true,
+        Some(&Trap::FenceIfOnTheStack(register)) => {
+            area_of(registers[register as usize] as u64) == Area::Stack(me)
+        }
+        _ => false,
+    };
+    if is_modelled {
         let return_slot = layout::Address(stack - RED_ZONE_BYTES - 8);
         return_slot.write(code);
         (registers[REG_RIP as usize], registers[REG_RSP as usize]) =
-            (image.pass_a_fence as i64, return_slot.0 as i64);
+            (image.stand_in_for_a_trap as i64, return_slot.0 as i64);
     }
-    is_fence
+    is_modelled
 }
 
 /// The host may be in the middle of anything, so only the guest's own code is looked at or given up.
@@ -165,14 +175,19 @@ extern "C" fn on_fault(cause: u64, address: u64) -> ! {
     if [NEVER_ENDS, TAKES_TOO_LONG].contains(&cause) {
         stacks::share_own();
     }
+    if cause == IDLES {
+        threads::idle_if_main();
+    }
     let is_overflow = area_of(address) == Area::Stack(me) && address < layout::stack_of(me).start;
     fault::fail_by(match cause as c_int {
-        _ if cause == NEVER_ENDS => fault::fail(Fault::Endless(with_world(World::site))),
+        _ if cause == NEVER_ENDS || cause == IDLES => {
+            fault::fail(Fault::Endless(with_world(World::site)))
+        }
         _ if cause == TAKES_TOO_LONG => fault::refuse(&format!(
             "it has run for {patience:?} without using a lock, an atomic or a thread, so it may be in an endless loop, or want more input than --stdin gives"
         )),
         libc::SIGTRAP => fault::refuse(
-            "it has an atomic instruction or a system call in assembly, which riffle cannot see",
+            "it has an atomic or random instruction in assembly, which riffle cannot see",
         ),
         libc::SIGFPE => phrase!("divides by zero, or overflows in a division"),
         libc::SIGILL => phrase!("comes to an illegal instruction"),

@@ -1,5 +1,8 @@
 #include "cases.h"
+#include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
 
 static int *volatile nowhere;
 static volatile int zero;
@@ -8,7 +11,7 @@ static void *nothing(void *unused) { return NULL; }
 static void *crash(void *unused) { return *nowhere = 1, NULL; }
 static int descend(int depth) { return zero ? 0 : descend(depth + 1) + 1; }
 
-// no-panic | crash crashes on a null pointer (faults.c:8)
+// no-panic | crash crashes on a null pointer (faults.c:11)
 CASE(null_pointer) { together(crash, nothing); }
 
 // no-panic | overflows its stack
@@ -89,4 +92,17 @@ CASE(reads_options_and_variables) {
     assert(getopt(4, words, "n:v") == -1 && optind == 3 && !getenv("SET_IN_A_RUN"));
     setenv("SET_IN_A_RUN", "1", 0);
     pthread_join(start(nothing, NULL), NULL);
+}
+
+// passes
+CASE(waits_for_a_timer_in_assembly) {
+    struct epoll_event event = {.events = EPOLLIN};
+    int timer = timerfd_create(CLOCK_MONOTONIC, 0), epoll = epoll_create1(0);
+    time_t before = time(NULL);
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 3600}, NULL);
+    epoll_ctl(epoll, EPOLL_CTL_ADD, timer, &event);
+    long result = SYS_epoll_wait;
+    register long limit __asm__("r10") = -1;
+    __asm__ volatile("syscall" : "+a"(result) : "D"(epoll), "S"(&event), "d"(1), "r"(limit) : "rcx", "r11", "memory");
+    assert(result == 1 && time(NULL) >= before + 3600);
 }

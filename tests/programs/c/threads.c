@@ -269,3 +269,23 @@ CASE(handler_at_the_exit) {
     atexit(expect_one);
     together(add_locked, add_locked);
 }
+
+// holds
+CASE(main_waits_for_an_interrupt) {
+    start(add_locked, NULL);
+    pause();
+}
+
+// no-deadlock
+CASE(main_idles_beside_a_waiter) {
+    start(wait_for_ever, NULL);
+    while (1) {}
+}
+
+static void *split(void *unused) {
+    char text[] = "a b";
+    return strtok(text, " "), NULL;
+}
+
+// no-data-race | state_of_strtok
+CASE(two_in_strtok) { together(split, split); }

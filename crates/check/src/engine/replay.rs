@@ -135,8 +135,8 @@ pub fn tell(
     result
 }
 
-/// Tells the start of the first random run, of a check that has found no failure.
-pub fn tell_a_run(crew: &dyn Crew, subject: &Subject, outcome: &Outcome) -> Trace {
+/// Tells the first `steps` of the first random run, of a check that has found no failure.
+pub fn tell_a_run(crew: &dyn Crew, subject: &Subject, outcome: &Outcome, steps: usize) -> Trace {
     let budget = Budget::new(&Limits::default());
     let mut execution =
         Execution::new(crew.program(), &outcome.settings, &budget, &outcome.lessons, [0; 3]);
@@ -153,7 +153,8 @@ pub fn tell_a_run(crew: &dyn Crew, subject: &Subject, outcome: &Outcome) -> Trac
     // However it ends, its steps up to there are real.
     let _ = sampler.run(0);
     sampler.execution.log.iter_mut().for_each(|it| it.truncate(MOST_TOLD_OPERATIONS));
-    let (events, ending) = story::tell(&mut sampler.execution, None);
+    let (mut events, ending) = story::tell(&mut sampler.execution, None);
+    events.truncate(steps);
     Trace::new(&subject.name, subject.scope.clone(), ENGINE, events, ending)
 }
 

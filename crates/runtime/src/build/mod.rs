@@ -91,7 +91,7 @@ fn link_arguments(folder: &Path) -> Vec<OsString> {
         "riffle_start_process",
         "riffle_start_thread",
         "riffle_act_on_cancel",
-        "riffle_pass_a_fence",
+        "riffle_stand_in_for_a_trap",
     ];
     let mut arguments: Vec<OsString> =
         ["support.o", "hooks.so"].map(|it| folder.join(it).into()).into();

@@ -389,7 +389,7 @@ extern "C" fn exchange_in_place<const BYTES: u64, const IS_WEAK: bool>(
     has_written.into()
 }
 
-extern "C" fn fence(order: u32) {
+pub extern "C" fn fence(order: u32) {
     let call = Call::new();
     let is_implied = matches!(role(call), Role::Count(_))
         && with_world(|world| world.thread().life.has_commuted);

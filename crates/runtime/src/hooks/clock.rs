@@ -133,6 +133,7 @@ extern "C" fn select(
 
 /// No signal ever comes.
 extern "C" fn pause() -> i64 {
+    super::threads::idle_if_main();
     let call = Call::new();
     if cancel::is_possible(call) {
         cancel::sleep_until(call, None);

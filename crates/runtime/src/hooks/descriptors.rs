@@ -4,7 +4,7 @@
 //! so the kernel sees the uses in the same order in every replay.
 
 use super::files::{self, Opened};
-use super::{Table, errno, failing, random};
+use super::{Table, errno, failing, random, timers};
 use crate::call::Call;
 use crate::fault;
 use crate::memory::access::touch;
@@ -53,12 +53,12 @@ fn add_link(descriptor: c_int, blocks: bool) -> i64 {
     descriptor.into()
 }
 
-fn in_order(call: Call, system_call: impl FnOnce() -> i64) -> i64 {
+pub fn in_order<T>(call: Call, system_call: impl FnOnce() -> T) -> T {
     call.add(call.part(None, ORDER), 0, AcqRel, Wording::SILENT);
     system_call()
 }
 
-fn wake_waiters(call: Call) {
+pub fn wake_waiters(call: Call) {
     let error = errno();
     Queue::futex(call.part(None, WAITERS).object).notify(call, u32::MAX);
     super::set_errno(error);
@@ -72,20 +72,23 @@ fn retry(
 ) -> i64 {
     let call = Call::new();
     if limit == Some(Duration::ZERO) {
+        timers::fire(call);
         return in_order(call, attempt);
     }
-    let (queue, deadline) = (
-        Queue::futex(call.part(None, WAITERS).object),
-        limit.and_then(|it| time::deadline_after(call, it)),
-    );
+    let queue = Queue::futex(call.part(None, WAITERS).object);
+    let deadline = limit.and_then(|it| time::deadline_after(call, it));
     let (mut result, mut is_over) = (0, false);
     while !is_over {
-        let woken = queue.wait_without_spurious_wakes(call, deadline, || {
+        let next_timer = timers::fire(call);
+        let until = [deadline, next_timer].into_iter().flatten().min();
+        let woken = queue.wait_without_spurious_wakes(call, until, || {
+            // Another thread may have set a timer just now.
+            let is_up_to_date = timers::fire(call) == next_timer;
             result = in_order(call, &attempt);
             is_over = !must_wait(result);
-            !is_over
+            !is_over && is_up_to_date
         });
-        is_over |= woken == Woken::ByTheTime;
+        is_over |= woken == Woken::ByTheTime && next_timer != until;
     }
     result
 }
@@ -101,7 +104,7 @@ fn transfer(descriptor: c_int, system_call: impl Fn() -> i64) -> i64 {
     result
 }
 
-extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
+pub extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     if opened(descriptor) == Some(Opened::Random) {
         return random::fill(buffer, bytes) as i64;
     }
@@ -113,7 +116,7 @@ extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     result
 }
 
-extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
+pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     if matches!(descriptor, 1 | 2) {
         files::print(buffer.bytes(bytes));
         return bytes as i64;
@@ -138,14 +141,17 @@ extern "C" fn write_parts(descriptor: c_int, parts: Address, count: c_int) -> i6
     write(descriptor, Address(all.as_ptr() as u64), all.len() as u64)
 }
 
-extern "C" fn close(descriptor: c_int) -> i64 {
+pub extern "C" fn close(descriptor: c_int) -> i64 {
     // SAFETY: it is called only on a descriptor of the guest's.
     let close = || unsafe { libc::close(descriptor) }.into();
     match with_world(|world| world.files.descriptors.remove(&descriptor)) {
         None => 0,
         Some(Opened::Link { .. }) => {
             let call = Call::new();
-            let result = in_order(call, close);
+            let result = in_order(call, || {
+                with_world(|world| world.files.timers.remove(&descriptor));
+                close()
+            });
             wake_waiters(call);
             result
         }
@@ -153,7 +159,7 @@ extern "C" fn close(descriptor: c_int) -> i64 {
     }
 }
 
-extern "C" fn control(descriptor: c_int, command: c_int, argument: u64) -> i64 {
+pub extern "C" fn control(descriptor: c_int, command: c_int, argument: u64) -> i64 {
     // SAFETY: each command below takes a number.
     let real = || unsafe { libc::fcntl(descriptor, command, argument) };
     match (command, opened(descriptor)) {
@@ -174,7 +180,7 @@ extern "C" fn control(descriptor: c_int, command: c_int, argument: u64) -> i64 {
     }
 }
 
-extern "C" fn control_device(descriptor: c_int, request: u64, argument: Address) -> i64 {
+pub extern "C" fn control_device(descriptor: c_int, request: u64, argument: Address) -> i64 {
     match opened(descriptor) {
         Some(Opened::Link { .. }) if request == libc::FIONBIO => {
             add_link(descriptor, argument.read::<c_int>() == 0).min(0)
@@ -202,7 +208,7 @@ extern "C" fn pipe(result: Address) -> c_int {
     pipe_with_flags(result, 0)
 }
 
-extern "C" fn pipe_with_flags(result: Address, flags: c_int) -> c_int {
+pub extern "C" fn pipe_with_flags(result: Address, flags: c_int) -> c_int {
     // SAFETY: the pointer is to two descriptors.
     add_pair(result, flags & libc::O_NONBLOCK == 0, |pair| unsafe {
         libc::pipe2(pair, flags | libc::O_NONBLOCK)
@@ -216,12 +222,12 @@ extern "C" fn socket_pair(domain: c_int, kind: c_int, protocol: c_int, result: A
     })
 }
 
-extern "C" fn create_epoll() -> i64 {
+pub extern "C" fn create_epoll() -> i64 {
     // SAFETY: it takes a number.
     add_link(unsafe { libc::epoll_create1(0) }, false)
 }
 
-extern "C" fn change_epoll(
+pub extern "C" fn change_epoll(
     epoll: c_int,
     operation: c_int,
     descriptor: c_int,
@@ -239,7 +245,7 @@ fn limit_of(millis: c_int) -> Option<Duration> {
     millis.try_into().ok().map(Duration::from_millis)
 }
 
-extern "C" fn wait_for_epoll(
+pub extern "C" fn wait_for_epoll(
     epoll: c_int,
     events: *mut libc::epoll_event,
     most: c_int,

@@ -52,6 +52,8 @@ pub struct Files {
     removed: Vec<PathBuf>,
     has_input: bool,
     pub descriptors: FxHashMap<c_int, Opened>,
+    /// The deadline of each `timerfd` that is set.
+    pub timers: FxHashMap<c_int, u64>,
     streams: Vec<*mut FILE>,
     folders: Vec<*mut libc::DIR>,
     pub semaphores: FxHashMap<CString, Address>,
@@ -105,6 +107,7 @@ impl Files {
             removed: Vec::new(),
             has_input: false,
             descriptors: FxHashMap::default(),
+            timers: FxHashMap::default(),
             streams: Vec::new(),
             folders: Vec::new(),
             semaphores: FxHashMap::default(),
@@ -145,6 +148,7 @@ impl Files {
         if std::mem::take(&mut self.has_copies) {
             let _ = fs::remove_dir_all(&self.copies);
         }
+        self.timers.clear();
         self.removed.clear();
         self.semaphores.clear();
     }

@@ -1,6 +1,6 @@
-//! `syscall`, and with it futexes.
+//! Futexes.
 
-use super::{Table, atomics, clock, descriptors, failing, files, random, threads};
+use super::{atomics, clock, failing};
 use crate::call::Call;
 use crate::fault;
 use crate::memory::access::touched;
@@ -12,35 +12,7 @@ use riffle_check::primitives::{Caller, time};
 use riffle_check::program::Wording;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub fn table() -> Table {
-    hooks! { "syscall" => syscall, }
-}
-
-extern "C" fn syscall(
-    number: i64,
-    first: u64,
-    second: u64,
-    third: u64,
-    fourth: u64,
-    fifth: u64,
-) -> i64 {
-    match number {
-        libc::SYS_futex => futex(Address(first), second as i32, third as u32, Address(fourth)),
-        libc::SYS_getrandom => random::fill(Address(first), second) as i64,
-        libc::SYS_gettid => threads::own_handle() as i64,
-        libc::SYS_statx => {
-            files::statx(first as i32, Address(second), third as i32, fourth as u32, Address(fifth))
-        }
-        libc::SYS_eventfd2 => descriptors::eventfd(first as u32, second as i32),
-        // Callers do without these.
-        libc::SYS_membarrier | libc::SYS_copy_file_range | libc::SYS_getcpu => {
-            failing(libc::ENOSYS)
-        }
-        _ => fault::refuse(&format!("it makes system call {number}, which riffle does not model")),
-    }
-}
-
-fn futex(address: Address, operation: i32, value: u32, timeout: Address) -> i64 {
+pub fn futex(address: Address, operation: i32, value: u32, timeout: Address) -> i64 {
     if atomics::is_of_std(address) {
         fault::refuse(
             "it holds the lock of a standard stream while another thread wants it, which riffle does not model",

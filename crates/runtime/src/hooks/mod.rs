@@ -25,7 +25,9 @@ mod rust;
 mod semaphores;
 mod streams;
 mod strings;
+mod system_calls;
 pub mod threads;
+mod timers;
 
 use crate::fault;
 use crate::image::Language;
@@ -57,7 +59,6 @@ pub fn all(language: Language) -> impl Iterator<Item = (&'static str, Hook)> {
         clock::table(),
         descriptors::table(),
         files::table(),
-        futex::table(),
         locks::table(),
         plain::table(language),
         process::table(),
@@ -66,7 +67,9 @@ pub fn all(language: Language) -> impl Iterator<Item = (&'static str, Hook)> {
         semaphores::table(),
         streams::table(),
         strings::table(language),
+        system_calls::table(),
         threads::table(),
+        timers::table(),
     ];
     tables.into_iter().flatten()
 }

@@ -268,6 +268,16 @@ extern "C" fn give_way() -> i32 {
     0
 }
 
+/// In C, a `main` that only waits for Ctrl-C leaves the program to its other threads.
+pub fn idle_if_main() {
+    if with_world(|world| {
+        world.running == 0 && world.started > 1 && world.image.language == Language::C
+    }) {
+        with_world(|world| world.thread().keeps_its_stack = true);
+        Call::new().ask(Op::Finish);
+    }
+}
+
 extern "C" fn end(result: u64) -> ! {
     let call = Call::new();
     cancel::announce_the_end(call);

@@ -6,6 +6,8 @@ mod imports;
 mod patches;
 mod unseen;
 
+pub use unseen::Trap;
+
 use crate::debug::{Lines, Symbols, Unwinder};
 use crate::memory::layout::{self, Address};
 use imports::Thunks;
@@ -46,12 +48,12 @@ pub struct Image {
     pub thread_locals: Vec<u8>,
     pub constructors: Range<u64>,
     pub thunks: Thunks,
-    pub fences: unseen::Fences,
+    pub traps: unseen::Traps,
     /// Functions of `support.c`.
     pub start_process: u64,
     pub start_thread: u64,
     pub act_on_cancel: u64,
-    pub pass_a_fence: u64,
+    pub stand_in_for_a_trap: u64,
 }
 
 fn unloadable(cause: impl std::fmt::Display) -> Error {
@@ -87,7 +89,7 @@ impl Image {
         let mut thunks = Thunks::new(language);
         relocate(elf, &mut thunks)?;
         patches::apply(&symbols, &mut thunks);
-        let fences = unseen::trap(&symbols, &lines);
+        let traps = unseen::trap(&symbols, &lines);
 
         let constant_until = headers(elf::PT_GNU_RELRO).map(|it| span(it).end).max().unwrap_or(0);
         let writable = headers(elf::PT_LOAD).filter(|it| it.p_flags(LE) & elf::PF_W != 0).map(span);
@@ -122,8 +124,8 @@ impl Image {
                 IMAGE_BASE + it.address()..IMAGE_BASE + it.address() + it.size()
             }),
             thunks,
-            fences,
-            pass_a_fence: function("riffle_pass_a_fence")?,
+            traps,
+            stand_in_for_a_trap: function("riffle_stand_in_for_a_trap")?,
             start_process: function("riffle_start_process")?,
             start_thread: function("riffle_start_thread")?,
             act_on_cancel: function("riffle_act_on_cancel")?,

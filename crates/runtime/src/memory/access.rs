@@ -333,7 +333,13 @@ impl World {
     fn is_excused(&mut self, address: u64, accesses: [Access; 2]) -> bool {
         let image = self.image;
         if image.language == Language::C {
-            return area_of(address) == Area::Image && !self.names().has_static_at(address);
+            let is_of_libc = image
+                .symbols
+                .static_at(address)
+                .is_some_and(|it| it.mangled.starts_with("state_of_"));
+            return area_of(address) == Area::Image
+                && !is_of_libc
+                && !self.names().has_static_at(address);
         }
         // A large volatile read is compiled as a copy.
         let is_volatile = |it: &Access| {

@@ -21,7 +21,7 @@ const OPERATIONS_OF_AN_ENDLESS_PROGRAM: u64 = 500_000;
 /// Once a race is told, so much of the budget goes to what lies behind it.
 const SHARE_AFTER_A_RACE: f64 = 0.12;
 const MOST_RACES: usize = 40;
-const STEPS_ON_A_PAGE: usize = 24;
+const STEPS_ON_A_PAGE: usize = 18;
 
 pub(super) struct Job<'a> {
     pub name: &'a str,
@@ -142,7 +142,7 @@ impl Job<'_> {
         let drawn = match findings.counterexample() {
             _ if self.keeps != Extra::Timeline => None,
             Some(failure) => Some(failure.clone()),
-            None => Some(engine::tell_a_run(runtime, &subject, &outcome)),
+            None => Some(engine::tell_a_run(runtime, &subject, &outcome, STEPS_ON_A_PAGE)),
         };
         let tell = |&language: &Language| {
             let mut examined = summarise(&findings, &outcome, language);
