@@ -38,6 +38,12 @@ pub struct Line {
 }
 
 impl Line {
+    /// For a line of a dependency: the folder that has its `src`.
+    fn package(&self) -> String {
+        let folder = self.file.rsplit_once("/src/").map_or(&*self.file, |it| it.0);
+        folder.rsplit('/').next().unwrap_or(folder).to_owned()
+    }
+
     /// `file:line`, from the current folder if the file is inside it.
     pub fn source(&self) -> String {
         let file = Path::new(&self.file);
@@ -102,12 +108,16 @@ impl Lines {
         let (mut outermost, mut of_cpp) = (None, None);
         for frame in self.of_stack(stack) {
             match frame.origin {
-                Origin::User => return outermost.or(of_cpp.filter(|it: &String| !is_thin(it))),
-                Origin::Dependency => outermost = Some(frame.function),
+                Origin::User => {
+                    let name =
+                        |it: Line| if it.function.is_empty() { it.package() } else { it.function };
+                    return outermost.map(name).or(of_cpp.filter(|it: &String| !is_thin(it)));
+                }
+                Origin::Dependency => outermost = Some(frame),
                 Origin::Standard if frame.file.contains("/c++/") => of_cpp = Some(frame.function),
                 Origin::Standard => {}
             }
         }
-        outermost.map(|it| it.split("::").next().unwrap_or(&it).to_owned())
+        outermost.map(|it| it.package())
     }
 }

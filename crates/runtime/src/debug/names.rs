@@ -158,7 +158,11 @@ impl Names {
                 && block.end - block.start > bytes
                 && (block.end - block.start).is_multiple_of(bytes)
         };
-        if place.is_pointee && (offset >= bytes || block.is_some_and(is_array)) {
+        // A trait object has no size.
+        if place.is_pointee
+            && self.0.bytes(of_type) > 0
+            && (offset >= bytes || block.is_some_and(is_array))
+        {
             (name, offset) = (format!("{name}[{}]", offset / bytes), offset % bytes);
         } else if place.is_pointee {
             name += if matches!(self.0.resolved(of_type), Some(Type::Plain { .. })) {

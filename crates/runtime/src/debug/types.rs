@@ -120,7 +120,8 @@ impl Types {
         let mut scope = outer.clone();
         let is_library = |it: &str| match entry.tag() {
             DW_TAG_namespace => ["std", "core", "alloc", "riffle_std", "__gnu_cxx"].contains(&it),
-            _ => it.starts_with('_'),
+            // The last two are the names of Rust's wide pointers.
+            _ => it.starts_with(['_', '*', '&']),
         };
         scope.is_library |= own_name.as_deref().is_some_and(is_library);
         let bytes = number(&entry, DW_AT_byte_size).unwrap_or(0);

@@ -100,11 +100,18 @@ impl Teller<'_, '_> {
         let is_access = request.op.object().is_some() || matches!(request.op, Op::Fence(_));
         if let Some(call) = self.execution.program.call_around(request.place).filter(|_| is_access)
         {
+            let event = stamp.map(|it| (it, &self.execution.graph.events[it]));
+            if event.is_some_and(|(_, it)| matches!(it.kind, Kind::Retry) || it.is_blocked()) {
+                return;
+            }
+            // A stale read may be the whole bug, so it gets a step of its own.
+            let plain = phrase!("is in {function}", function = &call);
+            let read = event.filter(|(_, it)| it.source().is_some());
+            let phrase =
+                read.map_or(plain.clone(), |(stamp, _)| self.with_staleness(plain.clone(), stamp));
             let call = (thread, source, call);
-            if self.open_call.as_ref() != Some(&call) {
-                let words =
-                    Words { op: "call", phrase: phrase!("is in {function}", function = &call.2) };
-                self.add_step(thread, words, None, call.1.clone());
+            if self.open_call.as_ref() != Some(&call) || phrase != plain {
+                self.add_step(thread, Words { op: "call", phrase }, None, call.1.clone());
                 self.open_call = Some(call);
             }
         } else if let Some(words) = self.words(request, stamp) {
