@@ -131,6 +131,13 @@ impl Teller<'_, '_> {
                     0
                 };
                 if let Some(function) = self.execution.program.call_around(request.place) {
+                    if place.is_empty() {
+                        return Some(Remark::Told(phrase!(
+                            "{who} waits in {function}",
+                            who,
+                            function
+                        )));
+                    }
                     return Some(Remark::Told(phrase!(
                         "{who} waits in {function} ({place})",
                         who,
