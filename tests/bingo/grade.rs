@@ -254,6 +254,14 @@ fn a_signal_leaves_no_process_and_no_folder() {
         );
         let mut shell = std::process::Command::new("sh");
         shell.current_dir(class.path()).args(["-c", &script, env!("CARGO_BIN_EXE_riffle")]);
+        // Under `nohup` the signal would be ignored, by riffle too.
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut shell, || {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         let said = String::from_utf8(shell.output().unwrap().stdout).unwrap();
         assert_eq!(said, format!("{code}\n"), "{signal}");
     }

@@ -93,6 +93,15 @@ impl Read {
         Self { waiting: Waiting::Never, ..self }
     }
 
+    /// Whether the two are known to be the same. Equal rules may have different addresses.
+    #[inline]
+    pub fn is_surely(&self, other: &Self) -> bool {
+        std::ptr::fn_addr_eq(self.rule, other.rule)
+            && self.operands == other.operands
+            && (self.success, self.failure, self.waiting)
+                == (other.success, other.failure, other.waiting)
+    }
+
     #[inline]
     pub fn outcome(&self, found: u64) -> Outcome {
         (self.rule)(found, self.operands)
@@ -310,6 +319,15 @@ pub struct Seen {
     pub is_blocked: bool,
 }
 
+/// What the engine knows of an execution that it ends.
+#[derive(Clone, Copy)]
+pub struct Remains<'a> {
+    /// The value of a variable, if it has been used.
+    pub latest: &'a dyn Fn(Object) -> Option<u64>,
+    /// What a thread that has started is asking for.
+    pub request: &'a dyn Fn(ThreadId) -> Op,
+}
+
 /// Threads that an engine can run again and again. Each must depend only on its answers.
 pub trait Program {
     /// Begins an execution with these details, in which only thread 0 exists. `stream` seeds the
@@ -360,9 +378,8 @@ pub trait Program {
         None
     }
 
-    /// Ends the execution, wherever its threads are. `latest` gives the value of a variable that
-    /// has been used.
-    fn end(&mut self, latest: &dyn Fn(Object) -> Option<u64>);
+    /// Ends the execution, wherever its threads are.
+    fn end(&mut self, remains: Remains);
 
     fn thread_name(&self, thread: ThreadId) -> Phrase;
 

@@ -103,8 +103,19 @@ impl Call {
         })
     }
 
+    #[inline(never)]
+    fn prepare_for(self, op: Op, is_event: bool) {
+        if !matches!(op, Op::Here | Op::IsAfter(_) | Op::Follow(_)) {
+            hooks::counts::note_own_thread();
+            symmetry::let_the_next_start(self);
+        }
+        if is_event && with_world(|world| world.has_symmetry) {
+            symmetry::before(self, op);
+        }
+    }
+
     /// Makes the request just as it is.
-    #[inline]
+    #[inline(always)]
     pub fn suspend(self, op: Op, wording: &'static Wording) -> u64 {
         with_world(|world| {
             let follows_hint = std::mem::take(&mut world.thread().has_hinted);
@@ -117,21 +128,17 @@ impl Call {
 }
 
 impl Caller for Call {
-    #[inline]
+    #[inline(always)]
     fn request(self, op: Op, wording: &'static Wording) -> u64 {
-        if !matches!(op, Op::Here | Op::IsAfter(_) | Op::Follow(_)) {
-            hooks::counts::note_own_thread();
-            symmetry::let_the_next_start(self);
-        }
-        if !op.is_always_an_event() && !matches!(op, Op::Deviate(_)) {
-            return self.suspend(op, wording);
-        }
-        let has_symmetry = with_world(|world| {
-            world.thread().accesses = 0;
-            world.has_symmetry
+        let is_event = op.is_always_an_event() || matches!(op, Op::Deviate(_));
+        let has_more_to_do = with_world(|world| {
+            if is_event {
+                world.thread().accesses = 0;
+            }
+            world.on_behalf.is_some() || world.twins.need_attention()
         });
-        if has_symmetry {
-            symmetry::before(self, op);
+        if has_more_to_do {
+            self.prepare_for(op, is_event);
         }
         self.suspend(op, wording)
     }

@@ -12,7 +12,7 @@ use riffle_base::limits::stopped;
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::results::Remark;
 use riffle_base::{Failure, Result};
-use riffle_check::program::{Detail, Object, Place, Program, Request, ThreadId};
+use riffle_check::program::{Detail, Object, Place, Program, Remains, Request, ThreadId};
 
 #[derive(Default)]
 pub struct Guest {
@@ -118,7 +118,7 @@ impl Program for Guest {
         Some(with_world(|world| world.digest()))
     }
 
-    fn end(&mut self, _latest: &dyn Fn(Object) -> Option<u64>) {
+    fn end(&mut self, _remains: Remains) {
         // Of the threads in a deadlock, the first is the likeliest to wait only for the others.
         with_world(|world| {
             world

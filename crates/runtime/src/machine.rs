@@ -62,13 +62,13 @@ impl Context {
     /// # Safety
     /// `stack` and `top_of_host_stack` must be the tops of writable stacks.
     pub unsafe fn begin(&mut self, stack: u64, function: u64, [first, second]: [u64; 2]) {
-        // As `switch` pops them: r15, r14, r13, r12, rbx, rbp and the return address.
-        let frame = [0, 0, second, first, 0, 0, start as *const () as u64];
+        // `switch` pops the first, and `start` the rest.
+        let frame = [start as *const () as u64, first, second];
         self.suspended_at = self.top_of_host_stack - size_of_val(&frame) as u64;
         self.stack_pointer = stack - 8 * (STACK_ARGUMENTS as u64 + 1);
         (self.diversion, self.registers) = (function, [0; 6]);
         // SAFETY: the caller's promise.
-        unsafe { (self.suspended_at as *mut [u64; 7]).write(frame) };
+        unsafe { (self.suspended_at as *mut [u64; 3]).write(frame) };
     }
 }
 
@@ -76,7 +76,7 @@ impl Context {
 ///
 /// # Safety
 /// The thread must have begun or be suspended, and nothing may borrow what its hooks use.
-#[inline]
+#[inline(always)]
 pub unsafe fn resume(context: *mut Context) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -90,24 +90,40 @@ pub unsafe fn resume(context: *mut Context) {
 ///
 /// # Safety
 /// Only a hook may call it, and it must not be borrowing the world.
-#[inline]
+#[inline(always)]
 pub unsafe fn suspend() {
     // SAFETY: a hook runs inside `resume`, which has set both statics.
     unsafe { switch(&raw mut (*RUNNING).suspended_at, ENGINE_SUSPENDED_AT) }
 }
 
-#[unsafe(naked)]
-unsafe extern "C" fn switch(save: *mut u64, load: u64) {
-    naked_asm!(
-        "push rbp; push rbx; push r12; push r13; push r14; push r15",
-        "mov [rdi], rsp; mov rsp, rsi",
-        "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp; ret",
-    )
+/// It jumps, since a return to another stack would be mispredicted, and so would those after it.
+///
+/// # Safety
+/// `load` must have been saved by this, or prepared by [`Context::begin`].
+#[inline(always)]
+unsafe fn switch(save: *mut u64, load: u64) {
+    // SAFETY: the caller's promise. Each register is either restored here, or declared to be lost.
+    unsafe {
+        asm!(
+            "push rbp; push rbx; lea rax, [rip + 2f]; push rax",
+            "mov [rdi], rsp; mov rsp, rsi; pop rax; jmp rax",
+            "2: pop rbx; pop rbp",
+            in("rdi") save,
+            in("rsi") load,
+            out("r12") _, out("r13") _, out("r14") _, out("r15") _,
+            clobber_abi("C"),
+        );
+    }
 }
 
+/// The guest may store the registers that a call keeps, so they must be the same in every run.
 #[unsafe(naked)]
 unsafe extern "C" fn start() {
-    naked_asm!("mov rdi, r12; mov rsi, r13; jmp {}", sym leave)
+    naked_asm!(
+        "pop rdi; pop rsi; xor ebp, ebp; xor ebx, ebx",
+        "xor r12d, r12d; xor r13d, r13d; xor r14d, r14d; xor r15d, r15d; jmp {}",
+        sym leave
+    )
 }
 
 /// Saves the guest's state, and moves to the host's stack and thread pointer. It leaves the context in `r10`.

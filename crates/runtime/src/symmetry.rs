@@ -40,13 +40,22 @@ pub struct Twins {
     pub exist: bool,
     /// The threads that have not yet made an event.
     fresh: Vec<ThreadId>,
+    /// Those that have made their first, and have yet to tell the next twin.
+    holding_up: Vec<ThreadId>,
 }
 
 impl Twins {
     pub fn clear(&mut self) {
         self.families.clear();
         self.fresh.clear();
+        self.holding_up.clear();
         self.exist = false;
+    }
+
+    /// False if [`before`] and [`let_the_next_start`] have nothing to do.
+    #[inline]
+    pub fn need_attention(&self) -> bool {
+        self.exist || !self.fresh.is_empty() || !self.holding_up.is_empty()
     }
 
     /// For a spawn that the parent makes at `epoch`.
@@ -174,15 +183,15 @@ pub fn before(call: Call, op: Op) {
         call.wait(call.part(None, started(elder)), |it, _| keep_if(it != 0), 0, Relaxed, TURN);
     }
     if first_event.is_some() && has_an_order {
-        with_world(|world| world.thread().life.holds_up_a_twin = true);
+        with_world(|world| world.twins.holding_up.push(world.running));
     }
 }
 
 /// Comes before each request. Right after the first event, it would part that from the rest of its hook.
-#[inline]
 pub fn let_the_next_start(call: Call) {
-    if with_world(|world| std::mem::take(&mut world.thread().life.holds_up_a_twin)) {
-        call.store(call.part(None, started(call.thread())), 1, Relaxed, Wording::SILENT);
+    let me = call.thread();
+    if with_world(|world| world.twins.holding_up.extract_if(.., |it| *it == me).count() > 0) {
+        call.store(call.part(None, started(me)), 1, Relaxed, Wording::SILENT);
     }
 }
 

@@ -89,7 +89,7 @@ impl<'a> Explorer<'a> {
                 let (event, options) =
                     (execution.next_event(thread), execution.searched_options(thread));
                 self.search.add(&mut execution.graph, event, options);
-                execution.perform_from(stamp)?;
+                execution.perform_inline_from(stamp)?;
                 if execution.is_due_for_a_look(thread) {
                     if self.is_after_a_loop {
                         return self.finish_run().map(|()| Ending::Redundant);

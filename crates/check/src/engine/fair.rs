@@ -82,7 +82,7 @@ impl Execution<'_> {
     }
 
     /// Whether the thread can move on the latest values. None is blocked in the graph here.
-    #[inline]
+    #[inline(always)]
     pub fn can_run(&self, thread: ThreadId) -> bool {
         match self.status(thread) {
             Status::Ready => true,

@@ -82,8 +82,8 @@ pub(crate) fn here() -> Call {
 impl Caller for Call {
     #[inline(always)]
     fn request(self, op: Op, wording: &'static Wording) -> u64 {
-        if with_world(|world| world.on_behalf.get().is_some()) {
-            leave_behalf_for(op);
+        if with_world(|world| world.on_behalf.get().is_some()) && !is_possible_on_behalf(op) {
+            note_own_thread();
         }
         suspend(self.0, op, wording)
     }
@@ -126,9 +126,9 @@ pub(crate) fn act_on_behalf(wanted: Option<Detail>) {
     });
 }
 
-#[cold]
-fn leave_behalf_for(op: Op) {
-    if !matches!(
+#[inline(always)]
+fn is_possible_on_behalf(op: Op) -> bool {
+    matches!(
         op,
         Op::Access { .. }
             | Op::Destroy(_)
@@ -136,9 +136,7 @@ fn leave_behalf_for(op: Op) {
             | Op::Follow(_)
             | Op::Here
             | Op::IsAfter(_)
-    ) {
-        note_own_thread();
-    }
+    )
 }
 
 /// Says that what the code does next depends on which thread runs it.
@@ -155,7 +153,7 @@ fn suspend(site: Site, op: Op, wording: &'static Wording) -> u64 {
         #[inline(always)]
         |world| {
             let follows_hint = world.hints.take() > 0;
-            world.request.set(Request { op, place: Place::Source(site), wording, follows_hint });
+            world::leave(Request { op, place: Place::Source(site), wording, follows_hint });
             world.requests.update(|count| count + 1);
             // Asked before others run, so that a panic is put down to the thread that has it.
             let is_unwinding = world.is_unwinding();
@@ -330,7 +328,7 @@ pub(crate) fn spawn(
 }
 
 /// Waits for the thread's end. If it `claims` the result, it hears of a panic.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub(crate) fn join(thread: ThreadId, claims: bool) {
     request(Op::Join(thread), Wording::SILENT);

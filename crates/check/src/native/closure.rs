@@ -5,7 +5,7 @@ use super::identity::{REAL_THREAD, RunningCheck};
 use super::quarantine;
 use super::world::{Child, ThreadState, World, with_world};
 use crate::primitives::Caller;
-use crate::program::{Detail, LATE_STARTS, Object, Op, Place, Program, Request, ThreadId};
+use crate::program::{Detail, LATE_STARTS, Object, Op, Place, Program, Remains, Request, ThreadId};
 use riffle_base::Result;
 use riffle_base::coroutine::unwinding::{hide_panics, restore_panics};
 use riffle_base::coroutine::{
@@ -28,8 +28,8 @@ const BLOCKED: &str = "the thread waits on one of std's own locks, channels or t
 
 pub(super) struct Thread {
     pub coroutine: Coroutine,
-    /// Its request, as the teardown needs it. `None` until it has started.
-    pub waits_on: Option<Op>,
+    /// It will not run again.
+    pub has_ended: bool,
     /// The thread that it has spawned last.
     pub last_child: ThreadId,
     /// Its panics that are taken off std's count while other threads run.
@@ -90,7 +90,7 @@ impl Closure {
         }
         states[id].name = name;
         self.threads[id] =
-            Some(Thread { coroutine, waits_on: None, last_child: 0, hidden_panics: 0 });
+            Some(Thread { coroutine, has_ended: false, last_child: 0, hidden_panics: 0 });
         self.spawn_order.push(id);
         Ok(())
     }
@@ -199,6 +199,7 @@ impl Program for Closure {
         let thread = self.threads[id].as_mut().expect("the thread has been spawned");
         self.world.running.set(id);
         let stop = self.world.enter(
+            next,
             #[inline(always)]
             || thread.coroutine.resume(answer),
         );
@@ -206,11 +207,8 @@ impl Program for Closure {
         if self.unwinder.is_some() {
             self.world.has_unwound.set(true);
         }
-        if stop == Stop::Suspended {
-            *next = self.world.request.get();
-            thread.waits_on = Some(next.op);
-        } else {
-            thread.waits_on = Some(Op::Finish);
+        if stop != Stop::Suspended {
+            thread.has_ended = true;
             *next = self.last_request(id, stop);
         }
     }
@@ -235,10 +233,10 @@ impl Program for Closure {
         Failure { property: None, message: message.unwrap_or_default() }
     }
 
-    fn end(&mut self, latest: &dyn Fn(Object) -> Option<u64>) {
+    fn end(&mut self, remains: Remains) {
         self.world.on_behalf.set(None);
         self.world.used_on_behalf.borrow_mut().clear();
-        let has_stranded = self.unwind_threads(latest);
+        let has_stranded = self.unwind_threads(remains);
         if self.unwinder.take().is_some() {
             // It is stranded, so its panic would never end.
             hide_panics();

@@ -7,7 +7,7 @@
 use super::Closure;
 use super::closure::Thread;
 use crate::program::{
-    Deviation, Object, Op, Outcome, Place, Program, Request, ThreadId, Variable, Waiting,
+    Deviation, Object, Op, Outcome, Place, Program, Remains, Request, ThreadId, Variable, Waiting,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,9 @@ const REQUESTS_IN_A_TURN: usize = 200;
 const MOST_TURNS: usize = 100;
 
 struct Memory<'a> {
-    latest: &'a dyn Fn(Object) -> Option<u64>,
+    remains: Remains<'a>,
+    /// What each thread asks for that has run since.
+    requests: FxHashMap<ThreadId, Op>,
     written: FxHashMap<Object, u64>,
     nanos: u64,
 }
@@ -31,18 +33,23 @@ impl Memory<'_> {
 
     fn value(&self, variable: Variable) -> u64 {
         let written = self.written.get(&variable.object).copied();
-        written.or_else(|| (self.latest)(variable.object)).unwrap_or(variable.initial)
+        written.or_else(|| (self.remains.latest)(variable.object)).unwrap_or(variable.initial)
     }
 }
 
 impl Closure {
     /// True if some thread is stranded.
-    pub(super) fn unwind_threads(&mut self, latest: &dyn Fn(Object) -> Option<u64>) -> bool {
+    pub(super) fn unwind_threads(&mut self, remains: Remains) -> bool {
         if self.spawn_order.iter().all(|&thread| self.has_returned(thread)) {
             return false;
         }
         self.world.is_ending.set(true);
-        let mut memory = Memory { latest, written: FxHashMap::default(), nanos: u64::MAX / 4 };
+        let mut memory = Memory {
+            remains,
+            requests: FxHashMap::default(),
+            written: FxHashMap::default(),
+            nanos: u64::MAX / 4,
+        };
         for _ in 0..MOST_TURNS {
             let mut has_moved = false;
             // Children go first, since a scope waits for them.
@@ -57,7 +64,7 @@ impl Closure {
         let has_stranded = !self.spawn_order.iter().all(|&thread| self.has_returned(thread));
         if has_stranded {
             for thread in self.threads.iter_mut().flatten() {
-                if !matches!(thread.waits_on, Some(Op::Finish)) {
+                if !thread.has_ended {
                     thread.coroutine.leak();
                 }
             }
@@ -66,9 +73,9 @@ impl Closure {
     }
 
     fn has_returned(&self, thread: ThreadId) -> bool {
-        self.threads[thread].as_ref().is_some_and(|thread| {
-            matches!(thread.waits_on, Some(Op::Finish)) && !thread.coroutine.is_stranded()
-        })
+        self.threads[thread]
+            .as_ref()
+            .is_some_and(|thread| thread.has_ended && !thread.coroutine.is_stranded())
     }
 
     /// False if the thread cannot move.
@@ -79,19 +86,24 @@ impl Closure {
                 Some(answer) => self.resume(thread, answer, &mut next),
                 None => return done > 0,
             }
+            memory.requests.insert(thread, next.op);
         }
         true
     }
 
     fn answer(&mut self, thread: ThreadId, memory: &mut Memory) -> Option<u64> {
-        let &Thread { waits_on, last_child, .. } = self.threads[thread].as_ref()?;
-        let Some(op) = waits_on else { return Some(0) };
+        let Thread { coroutine, last_child, .. } =
+            self.threads[thread].as_ref().filter(|it| !it.has_ended)?;
+        if !coroutine.is_suspended() {
+            return Some(0);
+        }
+        let op = memory.requests.get(&thread).copied();
+        let op = op.unwrap_or_else(|| (memory.remains.request)(thread));
         let is_unwinding = self.world.threads.borrow()[thread].is_unwinding;
         let has_spawned = self.world.threads.borrow()[thread].child.is_none();
         match op {
-            Op::Finish => None,
             // The child's first request has ended the execution. A scope must still hear of it.
-            Op::Spawn if has_spawned => Some(last_child as u64),
+            Op::Spawn if has_spawned => Some(*last_child as u64),
             // It starts to unwind in place of making its request.
             _ if !is_unwinding => Some(0),
             Op::Read(variable, read) => {

@@ -2,7 +2,7 @@
 
 use super::identity::Objects;
 use crate::primitives::Tables;
-use crate::program::{Detail, Object, Op, Place, Pointee, Request, ThreadId};
+use crate::program::{Detail, Object, Pointee, Request, ThreadId};
 use riffle_base::coroutine::unwinding::CAN_HIDE_PANICS;
 use riffle_base::panics;
 use std::any::Any;
@@ -61,8 +61,8 @@ impl ThreadState {
 
 pub(super) struct World {
     pub running: Cell<ThreadId>,
-    /// What the running thread leaves for the engine when it suspends.
-    pub request: Cell<Request>,
+    /// Where the running thread leaves its request for the engine. Copying it there took a tenth of a search.
+    request: Cell<*mut Request>,
     /// While a destructor runs on behalf of several threads, what is wanted if it does too much.
     pub on_behalf: Cell<Option<Detail>>,
     /// The cells that such destructors have used, each with that detail, and whether its own is over.
@@ -85,7 +85,7 @@ impl World {
     pub fn new() -> Self {
         Self {
             running: Cell::new(0),
-            request: Cell::new(Request::silent(Op::Finish, Place::Code(0))),
+            request: Cell::new(ptr::null_mut()),
             on_behalf: Cell::new(None),
             used_on_behalf: RefCell::default(),
             hints: Cell::new(0),
@@ -99,9 +99,9 @@ impl World {
         }
     }
 
-    /// Runs `code`, which resumes one of this world's threads.
+    /// Runs `code`, which resumes one of this world's threads. That leaves its `next` request.
     #[inline(always)]
-    pub fn enter<T>(&self, code: impl FnOnce() -> T) -> T {
+    pub fn enter<T>(&self, next: &mut Request, code: impl FnOnce() -> T) -> T {
         struct Restore(*const World);
         impl Drop for Restore {
             #[inline(always)]
@@ -109,6 +109,7 @@ impl World {
                 with_current(|current| current.set(self.0));
             }
         }
+        self.request.set(next);
         let _outer = Restore(with_current(|current| current.replace(self)));
         code()
     }
@@ -152,6 +153,16 @@ fn with_current<T>(code: impl FnOnce(&Cell<*const World>) -> T) -> T {
 #[inline]
 pub(super) fn is_entered() -> bool {
     !with_current(Cell::get).is_null()
+}
+
+/// Leaves the running thread's request for the engine.
+///
+/// # Panics
+/// Outside a check.
+#[inline(always)]
+pub(super) fn leave(request: Request) {
+    // SAFETY: a world is current only inside `enter`, which has set the pointer and borrows its target.
+    with_world(|world| unsafe { world.request.get().write(request) });
 }
 
 /// # Panics

@@ -50,8 +50,6 @@ pub struct Life {
     events_in_all: Option<u32>,
     pub ignores_cancels: bool,
     pub is_cancelled_anywhere: bool,
-    /// It has made its first event, and not yet said so.
-    pub holds_up_a_twin: bool,
     /// The condition variable of its last wait, if that has ended spuriously.
     pub spurious_wait: Option<Address>,
     /// Its last use of an `Arc`'s count was no event.

@@ -251,7 +251,7 @@ impl World {
         let is_unordered =
             |old: &Access| !old.happens_before(me, clock) || twins.tells_apart(me, old, address);
         *started == 1
-            || shadow.has_just_had(address, bytes, access)
+            || shadow.renew(address, bytes, access, !twins.exist)
             || shadow
                 .add(address..address.saturating_add(bytes), access, clock, is_unordered)
                 .is_ok()

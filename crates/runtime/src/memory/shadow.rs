@@ -30,12 +30,8 @@ impl Kind {
         matches!(self, Kind::Read | Kind::Write)
     }
 
-    #[inline]
-    pub fn conflicts_with(self, other: Kind) -> bool {
-        (self.writes() || other.writes())
-            && (self.is_plain() || other.is_plain())
-            && self != Kind::VolatileRead
-            && other != Kind::VolatileRead
+    const fn bit(self) -> u8 {
+        1 << self as u8
     }
 
     fn as_plain(self) -> Self {
@@ -45,15 +41,41 @@ impl Kind {
             other => other,
         }
     }
-
-    /// Whether it conflicts with all that `other` does.
-    #[inline]
-    fn covers(self, other: Kind) -> bool {
-        self == other
-            || self == Kind::Write
-            || other == Kind::AtomicRead && self != Kind::VolatileRead
-    }
 }
+
+/// What an access of one kind is to earlier ones. Each is a set of kinds.
+#[derive(Clone, Copy)]
+struct Rules {
+    conflicting: u8,
+    /// It conflicts with all that these do.
+    covered: u8,
+    /// These conflict with all that it does.
+    covering: u8,
+}
+
+const READ: u8 = Kind::Read.bit();
+const WRITE: u8 = Kind::Write.bit();
+const ATOMIC_READ: u8 = Kind::AtomicRead.bit();
+const ATOMIC_WRITE: u8 = Kind::AtomicWrite.bit();
+const VOLATILE_READ: u8 = Kind::VolatileRead.bit();
+const NOT_PLAIN: u8 = ATOMIC_READ | ATOMIC_WRITE | VOLATILE_READ;
+
+/// In the order of [`Kind`].
+const RULES: [Rules; 5] = [
+    Rules {
+        conflicting: WRITE | ATOMIC_WRITE,
+        covered: READ | ATOMIC_READ,
+        covering: READ | WRITE,
+    },
+    Rules { conflicting: !VOLATILE_READ, covered: !0, covering: WRITE },
+    Rules { conflicting: WRITE, covered: ATOMIC_READ, covering: !VOLATILE_READ },
+    Rules {
+        conflicting: READ | WRITE,
+        covered: ATOMIC_READ | ATOMIC_WRITE,
+        covering: WRITE | ATOMIC_WRITE,
+    },
+    Rules { conflicting: 0, covered: VOLATILE_READ, covering: WRITE | VOLATILE_READ },
+];
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -156,18 +178,29 @@ impl Shadow {
         }
     }
 
-    /// Whether the last access to its word was just like this one, which then adds nothing.
+    /// Records an access if the last one to its word was the same thread's, and like it. That has been
+    /// checked against all others, so this needs no check. False if it needs [`add`](Self::add).
+    ///
+    /// `stays_ordered` says that what was ordered before that access is so after later events too.
     #[inline(always)]
-    pub fn has_just_had(&self, address: u64, bytes: u64, new: Access) -> bool {
+    pub fn renew(&mut self, address: u64, bytes: u64, new: Access, stays_ordered: bool) -> bool {
         let Some(page) = self.page(address).filter(|_| bytes <= 8 - address % 8) else {
             return false;
         };
         let head = self.pages[page][(address % PAGE / 8) as usize];
-        let Entry { access: old, bytes: old_bytes, .. } = self.entries[head as usize];
-        let is_covered = old.kind == new.kind || old.kind == Kind::Write && new.kind == Kind::Read;
-        (old.thread, old.epoch, old_bytes) == (new.thread, new.epoch, mask(address, bytes))
-            && is_covered
-            && head != NONE
+        // The entry for none has no bytes.
+        let Entry { access: old, bytes: old_bytes, .. } = &mut self.entries[head as usize];
+        if (old.thread, *old_bytes) != (new.thread, mask(address, bytes)) {
+            return false;
+        }
+        if old.epoch == new.epoch {
+            return old.kind == new.kind || old.kind == Kind::Write && new.kind == Kind::Read;
+        }
+        let is_renewed = stays_ordered && old.kind == new.kind && old.epoch < new.epoch;
+        if is_renewed {
+            *old = new;
+        }
+        is_renewed
     }
 
     /// Checks an access and records it. It never allocates. An earlier access that conflicts with it is
@@ -180,6 +213,9 @@ impl Shadow {
         clock: &[u32],
         is_unordered: impl Fn(&Access) -> bool,
     ) -> Result<(), Obstacle> {
+        let Rules { conflicting, covered, covering } = RULES[new.kind as usize];
+        // Atomics of different sizes are as plain accesses to each other.
+        let sized = if self.minds_sizes && !new.kind.is_plain() { NOT_PLAIN } else { 0 };
         let mut address = range.start;
         while address < range.end {
             let page = self.page(address).ok_or(Obstacle::NoRoom(address))?;
@@ -189,27 +225,26 @@ impl Shadow {
             let (mut index, mut before, mut is_known) = (*head, NONE, false);
             while index != NONE {
                 let Entry { access: old, bytes: old_bytes, next } = self.entries[index as usize];
-                // Atomics of different sizes are as plain accesses to each other.
-                let is_mixed = old_bytes != bytes
-                    && !old.kind.is_plain()
-                    && !new.kind.is_plain()
-                    && self.minds_sizes;
-                let kind = if is_mixed { new.kind.as_plain() } else { new.kind };
-                if old_bytes & bytes != 0 && old.kind.conflicts_with(kind) && is_unordered(&old) {
+                let kind = old.kind.bit();
+                let is_mixed = (old_bytes != bytes) & (kind & sized != 0);
+                let conflicting = match is_mixed {
+                    true => RULES[new.kind.as_plain() as usize].conflicting,
+                    false => conflicting,
+                };
+                // These are hard to predict, so they are combined without branches.
+                let conflicts = (old_bytes & bytes != 0) & (kind & conflicting != 0);
+                if conflicts && is_unordered(&old) {
                     return Err(Obstacle::Conflict(address, old));
                 }
                 let is_same = !is_mixed
-                    && old.thread == new.thread
-                    && old.epoch == new.epoch
-                    && old.kind.covers(new.kind)
-                    && bytes & !old_bytes == 0;
+                    & (old.thread == new.thread)
+                    & (old.epoch == new.epoch)
+                    & (kind & covering != 0)
+                    & (bytes & !old_bytes == 0);
                 is_known |= is_same;
-                if !is_same
-                    && !is_mixed
-                    && old_bytes & !bytes == 0
-                    && new.kind.covers(old.kind)
-                    && old.happens_before(new.thread.into(), clock)
-                {
+                let is_covered =
+                    !is_same & !is_mixed & (old_bytes & !bytes == 0) & (kind & covered != 0);
+                if is_covered && old.happens_before(new.thread.into(), clock) {
                     *(if before == NONE {
                         &mut *head
                     } else {

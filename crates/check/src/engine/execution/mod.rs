@@ -22,7 +22,7 @@ use super::graph::{Event, Graph, INITIAL, Location, SeqCstCheck, Stamp};
 use super::halt::{Halt, Lessons, Step, Violation};
 use super::loops::Visit;
 use super::settings::Settings;
-use crate::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
+use crate::program::{Detail, Object, Op, Place, Program, Remains, Request, ThreadId};
 use plain::PlainMemory;
 use riffle_base::limits::Budget;
 use riffle_base::{Error, ErrorKind};
@@ -199,6 +199,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Gives the latest stamp that it has performed.
+    #[inline(always)]
     fn perform_with_causes(&mut self, stamp: Stamp) -> Step<Stamp> {
         let mut latest = stamp;
         let mut next = Some(stamp);
@@ -230,14 +231,15 @@ impl<'a> Execution<'a> {
         self.coverage.has_drawn |= self.program.has_drawn();
         self.coverage.has_sharing = self.coverage.has_sharing || self.graph.has_shared_location();
         let Self { program, graph, threads, locations, unrecorded, .. } = self;
-        program.end(&|object| {
+        let latest = |object: Object| {
             if let Some(Some(values)) = unrecorded.get(object) {
                 return Some(values.latest);
             }
             let history = &graph.locations[(*locations.get(object)?)?];
             let mut writes = history.writes.iter().map(|&write| &graph.events[write]);
             writes.rfind(|write| is_performed(threads, write)).map(|write| write.value)
-        });
+        };
+        program.end(Remains { latest: &latest, request: &|thread| threads[thread].request.op });
     }
 
     #[inline]
@@ -246,6 +248,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Runs a new thread up to its first request.
+    #[inline]
     fn start_thread(&mut self, thread: ThreadId, time: Time) -> Step {
         while self.threads.len() <= thread {
             self.threads.push(Live::new(time));

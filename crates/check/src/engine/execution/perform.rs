@@ -16,6 +16,12 @@ impl Execution<'_> {
     /// Performs the events from `first` on, which have just been added.
     #[inline(never)]
     pub fn perform_from(&mut self, first: Stamp) -> Step {
+        self.perform_inline_from(first)
+    }
+
+    /// For the loops that make most events. Each return after a switch of stacks is mispredicted.
+    #[inline(always)]
+    pub fn perform_inline_from(&mut self, first: Stamp) -> Step {
         for stamp in first..self.graph.len() {
             if (stamp + 1).is_multiple_of(EVENTS_BETWEEN_BUDGET_CHECKS) {
                 self.budget.check()?;
@@ -126,11 +132,17 @@ impl Execution<'_> {
         let location = event.location;
         let value = match (&event.kind, &request.op) {
             (Kind::Retry | Kind::Expiry, _) => return true,
-            (&Kind::Read { source, outcome: old_outcome, .. }, &Op::Read(variable, read)) => {
-                if !self.identify(variable, location) {
+            (Kind::Read { source, outcome, read: old }, Op::Read(variable, read)) => {
+                let (source, old_outcome, is_same) = (*source, *outcome, old.is_surely(read));
+                if !self.identify(*variable, location) {
                     return false;
                 }
                 let found = self.graph.value_of(location, source);
+                let Event { thread, value, .. } = self.graph.events[stamp];
+                if is_same && found == value {
+                    return true;
+                }
+                let Op::Read(_, read) = self.threads[thread].request.op else { unreachable!() };
                 let outcome = read.outcome(found);
                 let event = &mut self.graph.events[stamp];
                 event.kind = Kind::Read { read, source, outcome };

@@ -63,7 +63,7 @@ impl Execution<'_> {
     }
 
     /// The event that the thread asks for, with no source and no choice made.
-    #[inline]
+    #[inline(always)]
     pub fn next_event(&mut self, thread: ThreadId) -> Event {
         let request = &self.threads[thread].request;
         let mut event = Event::new(Kind::Finish, thread, request.place);
@@ -129,8 +129,15 @@ impl Execution<'_> {
 
     /// Makes the event of a thread that is ready, with the first pick from `wish` on that RC11
     /// allows and that does not block. `wish` must be among its [`picks`](Self::picks).
-    #[inline]
+    #[inline(never)]
     pub fn step(&mut self, event: Event, wish: usize) -> Step {
+        let stamp = self.add(event, wish);
+        self.perform_inline_from(stamp)
+    }
+
+    /// Like [`step`](Self::step), but leaves it to the caller to perform the event, which it gives.
+    #[inline(always)]
+    pub fn add(&mut self, event: Event, wish: usize) -> Stamp {
         let stamp = self.graph.len();
         // The last position is always allowed, and the thread does not block there.
         for pick in wish.. {
@@ -141,7 +148,7 @@ impl Execution<'_> {
             }
             self.graph.truncate(stamp);
         }
-        self.perform_from(stamp)
+        stamp
     }
 
     /// Lets a waiting thread go on, with a retry or an expiry.

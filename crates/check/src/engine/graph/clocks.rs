@@ -5,10 +5,12 @@
 use super::Graph;
 use super::event::{Event, INITIAL, Kind, Location, Position, Stamp};
 use crate::program::ThreadId;
+use std::ops::Range;
 
 /// Clocks grow by this many threads, and are joined this many at a time.
 const LANES: usize = 4;
 type Lanes = [u32; LANES];
+const ONLY_LANE: [Lanes; LANES] = [[!0, 0, 0, 0], [0, !0, 0, 0], [0, 0, !0, 0], [0, 0, 0, !0]];
 
 /// The clocks that each event has.
 #[derive(Clone, Copy)]
@@ -88,106 +90,120 @@ impl Clocks {
     fn count(&self, stamp: Stamp, clock: Clock, thread: ThreadId) -> usize {
         self.lanes[self.start(stamp, clock) + thread / LANES][thread % LANES] as usize
     }
+}
 
-    /// Starts an event's clocks from those of the one before it, and counts the event itself.
-    #[inline]
-    fn inherit(&mut self, stamp: Stamp, before: Option<Stamp>, thread: ThreadId, index: usize) {
+/// The clocks of one event while they are computed, beside those of all others.
+struct Computing<'a> {
+    lanes: &'a mut [Lanes],
+    width: usize,
+    stamp: Stamp,
+}
+
+impl Computing<'_> {
+    #[inline(always)]
+    fn range(&self, stamp: Stamp, clock: Clock) -> Range<usize> {
+        let start = (stamp * CLOCKS + clock as usize) * self.width;
+        start..start + self.width
+    }
+
+    /// Starts from the clocks of the event before, and counts the event itself.
+    #[inline(always)]
+    fn inherit(&mut self, before: Option<Stamp>, thread: ThreadId, index: usize) {
         let length = CLOCKS * self.width;
         match before {
-            Some(before) => {
-                self.lanes.copy_within(before * length..(before + 1) * length, stamp * length)
-            }
-            None => self.lanes[stamp * length..][..length].fill([0; LANES]),
+            Some(it) => self.lanes.copy_within(it * length..(it + 1) * length, self.stamp * length),
+            None => self.lanes[self.stamp * length..][..length].fill([0; LANES]),
         }
+        // Whole lanes are written, since a processor stalls on reading what it has just written in part.
+        let own = ONLY_LANE[thread % LANES].map(|it| it & (index as u32 + 1));
         for clock in [Clock::Causes, Clock::Happened] {
-            let start = self.start(stamp, clock);
-            self.lanes[start + thread / LANES][thread % LANES] = index as u32 + 1;
+            let lanes = &mut self.lanes[self.range(self.stamp, clock).start + thread / LANES];
+            *lanes = joined(*lanes, own);
+        }
+        if index == 0 {
+            // A fence orders only the writes of its own thread.
+            let fenced = self.range(self.stamp, Clock::Fenced);
+            self.lanes[fenced].fill([0; LANES]);
         }
     }
 
     #[inline(always)]
-    fn join(&mut self, stamp: Stamp, clock: Clock, other: Stamp, other_clock: Clock) {
-        let to = self.start(stamp, clock);
-        let from = self.start(other, other_clock);
-        let ranges = [to..to + self.width, from..from + self.width];
+    fn join(&mut self, clock: Clock, other: Stamp, other_clock: Clock) {
+        let ranges = [self.range(self.stamp, clock), self.range(other, other_clock)];
         let [ours, theirs] = self.lanes.get_disjoint_mut(ranges).expect("they are two clocks");
         for (ours, theirs) in ours.iter_mut().zip(theirs) {
-            for lane in 0..LANES {
-                ours[lane] = ours[lane].max(theirs[lane]);
-            }
+            *ours = joined(*ours, *theirs);
         }
     }
 
-    #[inline]
-    fn assign(&mut self, stamp: Stamp, clock: Clock, other_clock: Clock) {
-        let to = self.start(stamp, clock);
-        let from = self.start(stamp, other_clock);
-        self.lanes.copy_within(from..from + self.width, to);
+    #[inline(always)]
+    fn assign(&mut self, clock: Clock, other_clock: Clock) {
+        let [to, from] = [clock, other_clock].map(|it| self.range(self.stamp, it));
+        self.lanes.copy_within(from, to.start);
     }
+}
 
-    #[inline]
-    fn clear(&mut self, stamp: Stamp, clock: Clock) {
-        let start = self.start(stamp, clock);
-        self.lanes[start..start + self.width].fill([0; LANES]);
-    }
+/// Counts stay below 2³¹, and every x86-64 can compare signed lanes at once.
+#[inline(always)]
+fn joined(one: Lanes, other: Lanes) -> Lanes {
+    std::array::from_fn(|it| one[it].cast_signed().max(other[it].cast_signed()).cast_unsigned())
 }
 
 impl Graph {
     pub fn compute_clocks(&mut self, stamp: Stamp) {
-        let Event { thread, index, .. } = self.events[stamp];
-        self.clocks.inherit(stamp, self.predecessor(thread, index), thread, index);
-        if index == 0 {
-            // A fence orders only the writes of its own thread.
-            self.clocks.clear(stamp, Clock::Fenced);
+        // Most programs have few threads, and a constant width saves loops and calls.
+        match self.clocks.width {
+            1 => self.compute_clocks_of_width(stamp, 1),
+            2 => self.compute_clocks_of_width(stamp, 2),
+            width => self.compute_clocks_of_width(stamp, width),
         }
+    }
+
+    #[inline(always)]
+    fn compute_clocks_of_width(&mut self, stamp: Stamp, width: usize) {
         let event = &self.events[stamp];
+        let before = self.predecessor(event.thread, event.index);
+        let mut clocks = Computing { lanes: &mut self.clocks.lanes, width, stamp };
+        clocks.inherit(before, event.thread, event.index);
         match event.kind {
             Kind::Read { source, .. } if source != INITIAL => {
-                self.clocks.join(stamp, Clock::Causes, source, Clock::Causes);
+                clocks.join(Clock::Causes, source, Clock::Causes);
                 if event.acquires() {
-                    self.clocks.join(stamp, Clock::Happened, source, Clock::Released);
+                    clocks.join(Clock::Happened, source, Clock::Released);
                 }
             }
-            Kind::Write { .. } => self.release(stamp),
-            Kind::Fence => self.fence(stamp),
+            Kind::Write { is_update, .. } => {
+                let own = if event.releases() { Clock::Happened } else { Clock::Fenced };
+                clocks.assign(Clock::Released, own);
+                // As in C++20, only updates continue a release sequence, and not later stores.
+                let continued =
+                    before.filter(|_| is_update).and_then(|it| self.events[it].source());
+                if let Some(continued) = continued.filter(|&it| it != INITIAL) {
+                    clocks.join(Clock::Released, continued, Clock::Released);
+                }
+            }
+            Kind::Fence => {
+                if event.acquires() {
+                    let earlier = self.threads[event.thread].events[..event.index].iter().rev();
+                    let since_the_last = earlier
+                        .map(|&it| &self.events[it])
+                        .take_while(|it| !(matches!(it.kind, Kind::Fence) && it.acquires()));
+                    for source in since_the_last.filter_map(Event::source) {
+                        if source != INITIAL {
+                            clocks.join(Clock::Happened, source, Clock::Released);
+                        }
+                    }
+                }
+                if event.releases() {
+                    clocks.join(Clock::Fenced, stamp, Clock::Happened);
+                }
+            }
             Kind::Join(other) => {
                 let finish = *self.threads[other].events.last().expect("it has finished");
-                self.clocks.join(stamp, Clock::Causes, finish, Clock::Causes);
-                self.clocks.join(stamp, Clock::Happened, finish, Clock::Happened);
+                clocks.join(Clock::Causes, finish, Clock::Causes);
+                clocks.join(Clock::Happened, finish, Clock::Happened);
             }
             _ => {}
-        }
-    }
-
-    /// As in C++20, only updates continue a release sequence, and not the thread's later stores.
-    fn release(&mut self, write: Stamp) {
-        let event = &self.events[write];
-        let own = if event.releases() { Clock::Happened } else { Clock::Fenced };
-        self.clocks.assign(write, Clock::Released, own);
-        if event.is_update()
-            && let Some(continued) = self.events[self.read_of(write)].source()
-            && continued != INITIAL
-        {
-            self.clocks.join(write, Clock::Released, continued, Clock::Released);
-        }
-    }
-
-    fn fence(&mut self, stamp: Stamp) {
-        let fence = &self.events[stamp];
-        if fence.acquires() {
-            for &earlier in self.threads[fence.thread].events[..fence.index].iter().rev() {
-                let earlier = &self.events[earlier];
-                match earlier.kind {
-                    Kind::Fence if earlier.acquires() => break,
-                    Kind::Read { source, .. } if source != INITIAL => {
-                        self.clocks.join(stamp, Clock::Happened, source, Clock::Released);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        if fence.releases() {
-            self.clocks.join(stamp, Clock::Fenced, stamp, Clock::Happened);
         }
     }
 

@@ -150,10 +150,11 @@ impl Graph {
     }
 
     /// Adds an event at the end of its thread. A write is not yet placed.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, event: Event) -> Stamp {
+        let source = event.source();
         let stamp = self.link(event);
-        if let Some(source) = event.source() {
+        if let Some(source) = source {
             self.set_source(stamp, source);
         } else {
             self.compute_clocks(stamp);
@@ -161,7 +162,7 @@ impl Graph {
         stamp
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, mut event: Event) -> Stamp {
         let stamp = self.len();
         event.index = self.threads[event.thread].events.len();
@@ -200,6 +201,7 @@ impl Graph {
     }
 
     /// Puts a write that is not placed directly after position `after`.
+    #[inline]
     pub fn place(&mut self, write: Stamp, after: Position) {
         let location = self.events[write].location;
         self.locations[location].writes.insert(after, write);
@@ -218,6 +220,7 @@ impl Graph {
         }
     }
 
+    #[inline]
     fn renumber(&mut self, location: Location, first_index: usize) {
         for (index, &write) in self.locations[location].writes.iter().enumerate().skip(first_index)
         {
@@ -342,6 +345,7 @@ impl Graph {
 
     /// Adds a whole operation, if RC11 allows it with this `pick`: the position that it reads or
     /// writes after, which coherence must allow, or the value that it chooses.
+    #[inline(always)]
     pub fn try_push(&mut self, event: Event, pick: usize, seq_cst: &mut SeqCstCheck) -> bool {
         let stamp = self.push(self.with_pick(event, pick));
         let is_allowed = match event.kind {
@@ -360,7 +364,7 @@ impl Graph {
         is_allowed
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_pick(&self, mut event: Event, pick: usize) -> Event {
         match &mut event.kind {
             Kind::Read { source, .. } => *source = self.write_at(event.location, pick),

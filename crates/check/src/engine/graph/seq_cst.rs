@@ -65,13 +65,16 @@ pub struct SeqCstCheck {
 impl SeqCstCheck {
     /// Whether the graph is consistent, given that it is so without `access`, which nothing follows
     /// in its thread.
+    #[inline]
     pub fn allows(&mut self, graph: &Graph, access: Stamp) -> bool {
-        let event = &graph.events[access];
         // No edge leaves an access of the last write, so no cycle passes through it.
-        let is_latest = graph.position_seen(access) == graph.last_position(event.location);
-        if is_latest || graph.seq_cst_events < 2 {
-            return true;
-        }
+        graph.seq_cst_events < 2
+            || graph.position_seen(access) == graph.last_position(graph.events[access].location)
+            || self.allows_out_of_order(graph, access)
+    }
+
+    fn allows_out_of_order(&mut self, graph: &Graph, access: Stamp) -> bool {
+        let event = &graph.events[access];
         if event.order != SeqCst && !graph.has_seq_cst_fences {
             return true;
         }

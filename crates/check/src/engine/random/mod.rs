@@ -188,7 +188,7 @@ impl Execution<'_> {
     /// Returns when no thread can run and no timer is set, or after so many `operations`.
     fn schedule(
         &mut self,
-        scheduler: &mut impl Scheduler,
+        scheduler: &mut dyn Scheduler,
         chances: Chances,
         mut operations: u64,
         ready: &mut Vec<ThreadId>,
@@ -199,7 +199,11 @@ impl Execution<'_> {
                 operations = operations.min(self.operations + super::fair::OPERATIONS_AFTER_EXIT);
             }
             ready.clear();
-            ready.extend((0..self.threads.len()).filter(|&it| self.can_run(it)));
+            for thread in 0..self.threads.len() {
+                if self.can_run(thread) {
+                    ready.push(thread);
+                }
+            }
             if ready.is_empty() {
                 let Some(timer) = self.next_timer().filter(|_| !self.has_exited()) else { break };
                 self.expire(timer)?;
@@ -217,6 +221,7 @@ impl Execution<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn step_by_chance(&mut self, thread: ThreadId, chances: Chances, random: &mut Random) -> Step {
         let event = self.next_event(thread);
         let mut happens = |chance| chance > 0 && random.below(64) < chance;
@@ -233,7 +238,8 @@ impl Execution<'_> {
             }
             _ => self.usual_pick(&event),
         };
-        self.step(event, wish)
+        let stamp = self.add(event, wish);
+        self.perform_inline_from(stamp)
     }
 }
 

@@ -9,7 +9,7 @@ use riffle_base::Failure;
 use riffle_base::Result;
 use riffle_base::phrase::Phrase;
 use riffle_base::watchdog::Heartbeat;
-use riffle_check::program::{Detail, Object, Op, Place, Program, Request, ThreadId};
+use riffle_check::program::{Detail, Object, Op, Place, Program, Remains, Request, ThreadId};
 use std::cell::RefCell;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -97,7 +97,7 @@ impl Program for ModelProgram {
         Failure { property: None, message: String::new() }
     }
 
-    fn end(&mut self, _latest: &dyn Fn(Object) -> Option<u64>) {
+    fn end(&mut self, _remains: Remains) {
         self.lives.clear();
         self.current.take();
     }
