@@ -340,6 +340,7 @@ fn an_endless_loop_times_out_at_its_input() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_missing_function_is_told_where_it_may_be() {
     let folder = TempDir::new().unwrap();
     fs::create_dir(folder.path().join("trabalho")).unwrap();

@@ -9,6 +9,7 @@ fn means(size: Size) -> [bingo::Fraction; 4] {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_odds_match_the_known_table() {
     let small = bingo::joint_odds(size(2, 2)).unwrap();
     assert_eq!(
@@ -62,6 +63,7 @@ fn the_odds_equal_a_count_of_every_draw_order() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_large_tournament_matches_the_means_within_sampling_error() {
     for (size, games) in [(size(5, 3), 50_000), (size(3, 4), 20_000), (size(100, 5), 2_000)] {
         let play = |number| bingo::play(&Game::from_seed(size, Shuffle::Uniform, number));

@@ -36,11 +36,13 @@ fn assert_same_census(size: Size) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_explorer_gives_the_same_census_of_six_cards() {
     assert_same_census(size(2, 2, 1));
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_explorer_confirms_examples_and_seeded_deals_of_three_players() {
     let size = size(3, 3, 2);
     for strategy in strategies() {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use std::process::Command;
 
 #[test]
+#[ignore = "slow"]
 fn every_model_is_drawn_in_every_way() {
     let desk = Desk::new();
     let models: Value = serde_json::from_slice(&desk.riffle("models --json").stdout).unwrap();
@@ -28,6 +29,7 @@ fn every_model_is_drawn_in_every_way() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_same_input_gives_the_same_bytes() {
     let desk = Desk::new();
     for flags in

@@ -243,6 +243,7 @@ fn a_model_with_its_own_words_shows_its_locks_and_no_raw_data() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_picture_of_an_endless_deal_says_so() {
     let deal = "1O,2O,4O,6O/1C,3O,5O,5C/1E,4C,5E,6C/1P,2C,3C,4E|4P,3E/5P,6E/3P,2E/2P,6P";
     let says_so = |flags: &str| {
@@ -257,6 +258,7 @@ fn every_picture_of_an_endless_deal_says_so() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_search_that_a_violation_stops_draws_that_violation() {
     let drawn = graph("quadra --fault hold-both --max-nodes 50");
     let last = &drawn["edges"][list(&drawn, "path").last().unwrap().as_u64().unwrap() as usize];

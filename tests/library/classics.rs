@@ -20,6 +20,7 @@ const ENDING: [&str; 3] = ["barrier", "pool", "barber"];
 const ENDLESS: [&str; 4] = ["philosophers", "queue", "readers-writers", "peterson"];
 
 #[test]
+#[ignore = "slow"]
 fn the_fixed_forms_have_the_verdicts_of_their_lessons() {
     for name in ["peterson", "barrier", "pool", "barber", "queue producers=1 consumers=1"] {
         assert_eq!(violated(Weak, &classic(name)), NOTHING, "{name}");

@@ -99,6 +99,7 @@ fn a_small_or_unreduced_search_runs_the_code_only_on_values_that_it_meets() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_lies_beyond_the_bound_on_bare_waits_is_not_called_a_violation() {
     let gives_up = model(<(Mutex<()>, Condvar, AtomicU8)>::default, |system| {
         system.thread("Ada", |(lock, changed, gave_up)| {

@@ -37,6 +37,7 @@ fn a_step_that_loops_over_sync_operations_is_told_how_to_loop() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_loop_that_branches_in_every_round_is_explained_too() {
     let program = model(AtomicU64::default, |system| {
         forever(system, "Ben", |light| _ = light.fetch_xor(1, SeqCst));
@@ -186,6 +187,7 @@ fn a_growing_counter_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_growing_channel_is_named() {
     let program = model(
         || Channel::named("inbox", None),

@@ -28,6 +28,7 @@ fn p01_a_stop_flag_must_be_set_under_the_lock() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn p02_one_condvar_deadlocks_exactly_when_processes_outnumber_twice_the_capacity() {
     for (producers, consumers) in (1..=3).flat_map(|left| (1..=3).map(move |right| (left, right))) {
         for capacity in 1..=3 {

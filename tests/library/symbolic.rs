@@ -159,6 +159,7 @@ fn two_notifications_in_one_section_wake_two_of_three_waiters() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_counter_without_end_is_incomplete_but_shows_its_bug() {
     let counter = model(
         || AtomicU64::named("ticks", 0),

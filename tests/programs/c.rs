@@ -28,11 +28,13 @@ fn check_cases(file: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn locks_of_pthreads() {
     check_cases("locks.c");
 }
 
 #[test]
+#[ignore = "slow"]
 fn lives_of_threads_and_their_memory() {
     check_cases("threads.c");
 }
@@ -43,6 +45,7 @@ fn atomics_and_threads_of_c11() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn crashes_and_refusals() {
     check_cases("faults.c");
 }

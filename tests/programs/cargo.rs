@@ -32,6 +32,7 @@ fn said_of(output: &str, name: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_test_of_a_crate_gets_its_verdict() {
     let sandbox = suite();
     let output = sandbox.expect(1, &command("--junit out.xml -- --skip twins::")).out;

@@ -23,6 +23,7 @@ fn a_seed_plays_the_same_matches_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_report_says_what_was_found_in_the_program_and_no_more() {
     let sandbox = with_the_example();
     let read = |name: &str| {

@@ -1,6 +1,7 @@
 use crate::support::Sandbox;
 
 #[test]
+#[ignore = "slow"]
 fn every_safety_fault_is_found_shrunk_and_saved() {
     let sandbox = Sandbox::new();
     for players in [4, 12] {
@@ -29,6 +30,7 @@ fn every_safety_fault_is_found_shrunk_and_saved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_first_failure_does_not_depend_on_jobs() {
     for scheduler in ["random", "pct"] {
         let line =

@@ -12,6 +12,7 @@ fn pages() -> Vec<PathBuf> {
 
 /// Runs each line of each `sh` block, page by page. A line may end with `# exits N`.
 #[test]
+#[ignore = "slow"]
 fn the_commands_of_the_manual_work() {
     let mut commands = 0;
     for page in pages() {

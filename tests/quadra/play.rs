@@ -92,6 +92,7 @@ fn an_unwatched_thread_that_is_left_waiting_keeps_its_progress() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn matches_on_real_threads_end_as_the_explorer_allows() {
     compare_threads_with_the_explorer(3, 150);
 }

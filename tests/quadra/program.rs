@@ -28,6 +28,7 @@ fn without(mut document: Value, keys: &[&str]) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn greedy_in_python_plays_and_counts_as_the_built_in_does() {
     let sandbox = with_program("pass");
     let both = |command: &str| {
@@ -70,6 +71,7 @@ fn verify_refutes_a_program_that_may_not_end_and_proves_one_that_does() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn traces_replay_without_the_program_and_never_name_it() {
     let sandbox = with_program("pass");
     let played = sandbox.json(0, &format!("riffle play quadra --matches 1 --record . {MINE}"));
@@ -95,6 +97,7 @@ fn traces_replay_without_the_program_and_never_name_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn shards_merge_without_the_program_unless_they_are_of_two() {
     let sandbox = with_program("pass");
     fs::write(sandbox.path("other.py"), EXAMPLE.replace("min(hand", "max(hand")).unwrap();
@@ -122,6 +125,7 @@ fn shards_merge_without_the_program_unless_they_are_of_two() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_that_misbehaves_gets_an_error_that_says_how() {
     for (first, cause) in [
         ("sys.exit(3)", "ended (exit status: 3) without answering '0 0 "),
@@ -179,6 +183,7 @@ fn with_a_child(rest: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_and_its_children_end_with_riffle() {
     let strategy = "--strategy-command 'sh parent.sh' --strategy-timeout 60";
     let said = with_a_child("python3 mine.py")

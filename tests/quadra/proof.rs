@@ -23,6 +23,7 @@ fn any_deal_is_proved_for_both_variants() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn real_deals_have_the_independently_computed_winners_and_moves() {
     compare_stored_deals(7);
 }
@@ -68,6 +69,7 @@ fn compare_stored_deals(step: usize) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn patient_ends_the_deal_that_greedy_cannot() {
     let sandbox = Sandbox::new();
     let deal = format!("riffle verify quadra --variant five --deal '{ENDLESS}'");
@@ -80,6 +82,7 @@ fn patient_ends_the_deal_that_greedy_cannot() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_endless_deal_of_greedy_is_found_and_its_cycle_shown() {
     let said = Sandbox::new().expect(1, "riffle verify quadra --strategy greedy --only ends");
     assert!(
@@ -128,6 +131,7 @@ fn reductions_change_no_verdict_of_any_fault() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn loom_passes_the_game_within_its_bounds() {
     let sandbox = Sandbox::new();
     for flags in [

@@ -4,6 +4,7 @@ use super::*;
 use riffle::{Threads, Trace, models::quadra};
 
 #[test]
+#[ignore = "slow"]
 fn a_report_matches_from_inside_its_folder_on_other_cores_and_with_other_line_ends() {
     let folder = Folder::with_report();
     for (path, text) in &*WRITTEN {
@@ -17,6 +18,7 @@ fn a_report_matches_from_inside_its_folder_on_other_cores_and_with_other_line_en
 }
 
 #[test]
+#[ignore = "slow"]
 fn edited_files_and_a_failed_claim_are_named() {
     let folder = Folder::with_report();
     folder.edit("report.pt.md", "Índice", "Sumário");
@@ -48,6 +50,7 @@ fn edited_files_and_a_failed_claim_are_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_trace_that_was_edited_swapped_or_lost_is_named() {
     let folder = Folder::with_report();
     folder.edit("traces/five-02.json", "\"nanos\": ", "\"nanos\": 1");

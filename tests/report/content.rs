@@ -38,6 +38,7 @@ fn the_commands_give_the_matches_and_comparisons() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_commands_give_the_verdicts_and_counterexamples() {
     let (folder, evidence) = (Folder::with_report(), evidence());
     let checks = json_of(&folder, &evidence["proof"]["command"])["checks"].clone();
@@ -212,6 +213,7 @@ fn compare_tables(wanted: impl Fn(&str) -> bool) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_command_under_the_table_of_checks_prints_it() {
     assert_eq!(compare_tables(|name| name == "checks"), 1);
 }

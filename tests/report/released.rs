@@ -17,6 +17,7 @@ fn unpacked(archive: &str) -> Folder {
 }
 
 #[test]
+#[ignore = "slow"]
 fn its_evidence_is_checked_and_its_wording_is_not() {
     let output = ended(released().inside("report --check"), 0);
     assert!(

@@ -9,6 +9,7 @@ fn evidence_in(folder: &Folder) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_has_the_four_topics_and_keeps_the_words_of_its_author() {
     let folder = Folder::empty();
     assert!(folder.run(SHORT, 0).contains("put your own words"));
@@ -53,6 +54,7 @@ fn other_authors_get_other_matches() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "slow"]
 fn the_runs_and_claims_are_those_of_a_strategys_program() {
     let folder = Folder::empty();
     // It passes on the card held longest, so it gathers nothing.

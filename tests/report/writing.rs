@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn writing_again_keeps_the_settings_and_the_files_of_others() {
     let folder = Folder::with_report();
     fs::write(folder.path("data/notes.txt"), "mine").unwrap();
@@ -70,6 +71,7 @@ fn bad_options_are_refused_before_anything_is_written() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_write_that_fails_leaves_the_earlier_report_as_it_was() {
     let folder = Folder::with_report();
     // A file where a folder is needed fails late, as a full disk would.

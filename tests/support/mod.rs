@@ -32,6 +32,8 @@ impl Sandbox {
             .args(["-c", line])
             .current_dir(self.0.path())
             .env("PATH", path)
+            // It is meant for riffle's own build, and not for the crates that it checks.
+            .env_remove("CARGO_PROFILE_DEV_OPT_LEVEL")
             .env_remove("CLICOLOR_FORCE");
         shell
     }

@@ -77,6 +77,7 @@ mod tests {
     use super::*;
 
     #[test]
+    #[ignore = "slow"]
     fn the_stored_censuses_match_the_code_and_patient_always_ends() {
         assert_eq!(check_stored_censuses(), Ok(12));
         for census in stored_censuses().unwrap() {

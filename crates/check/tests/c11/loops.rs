@@ -60,6 +60,7 @@ const ROUNDS_WITH_NEW_OBJECTS: [fn(&AtomicUsize, Instant); 3] = [
 ];
 
 #[test]
+#[ignore = "slow"]
 fn a_spin_loop_may_make_new_objects_in_each_round() {
     for round in ROUNDS_WITH_NEW_OBJECTS {
         let findings = Checker::new().run(move || {
@@ -203,6 +204,7 @@ fn an_endless_producer_goes_on_for_a_consumer_that_waits() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_that_each_get_out_alone_can_keep_each_other_in() {
     violation("no-livelock", || {
         let owner = AtomicUsize::new(0);

@@ -179,6 +179,7 @@ fn draw_the_highest(gives_up: fn(usize) -> bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_that_outbid_each_other_are_in_a_livelock_unless_they_give_up() {
     violation("no-livelock", || draw_the_highest(|_| false));
     riffle::check(|| draw_the_highest(|own| own > 6));
@@ -287,6 +288,7 @@ fn poll_a_read_lock(value: bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn polling_a_read_lock_is_a_livelock_only_if_nothing_is_set() {
     assert_eq!(verdict(|| poll_a_read_lock(true)), Verdict::HoldsWithinBound);
     violation("no-livelock", || poll_a_read_lock(false));

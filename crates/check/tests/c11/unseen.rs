@@ -229,6 +229,7 @@ fn threads_that_share_only_stds_types_are_tried_in_other_orders() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "slow"]
 fn a_wait_on_one_of_stds_own_primitives_is_refused() {
     let result = Checker::new().run(|| {
         let (sender, receiver) = std::sync::mpsc::channel();

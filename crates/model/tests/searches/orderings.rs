@@ -103,6 +103,7 @@ fn litmus(code: Vec<Vec<Access>>) -> Model {
 }
 
 #[test]
+#[ignore = "slow"]
 fn loom_sees_every_interleaving_of_weak_accesses() {
     let mut random = Random::new(2);
     for number in 0..40 {

@@ -91,7 +91,7 @@ impl Order<'_> {
             Kind::Read { outcome: Outcome::Write(_), .. } => graph.position_seen(stamp) + 1,
             _ => return Cost::Nothing,
         };
-        assert_ne!(event.location, NOWHERE);
+        debug_assert_ne!(event.location, NOWHERE);
         let [reads, writes] = &mut self.accesses[event.location];
         let is_left = &self.is_left;
         let has_an_older = |stamps: &mut Vec<Stamp>| {

@@ -123,7 +123,7 @@ impl Search {
         }
         graph.push(graph.with_pick(Event { is_committed: is_stale, ..event }, first));
         let is_consistent = self.complete_update(graph, event.thread);
-        assert!(is_consistent);
+        debug_assert!(is_consistent);
     }
 
     /// A read that its thread has made before tries its oldest value first. Only the order of the

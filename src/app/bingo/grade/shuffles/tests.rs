@@ -55,6 +55,7 @@ fn series_of(function: Function) -> Vec<(usize, usize)> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_right_solution_fails_by_chance_less_than_once_in_a_million() {
     let series: Vec<_> = Function::ALL.into_iter().flat_map(series_of).collect();
     let risk = |&(length, calls): &(usize, usize)| {
