@@ -173,7 +173,7 @@ impl Rules {
 
         let all = players.clone();
         system.at_end("one-winner", move |_| {
-            all.iter().filter(|it| it.state().has_won()).count() == 1
+            all.iter().filter(|it| it.state_is(Player::has_won)).count() == 1
         });
         system.not_forever("stops-after-claim", Table::is_won);
         system.assertion(HAND_LIMIT);

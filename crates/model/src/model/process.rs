@@ -38,6 +38,17 @@ impl<L: Data> Process<L> {
         context::touch(self.handle, Read::Process);
         self.slot.read()
     }
+
+    /// Whether its [`state`](Self::state) passes `test`.
+    ///
+    /// The symbolic engine runs a check for each combination of the states that it reads, but here
+    /// only for each answer. So prefer this in a check that looks at many processes.
+    #[track_caller]
+    pub fn state_is(&self, test: fn(&L) -> bool) -> bool {
+        let answer = test(&self.state());
+        context::note_answer(Read::Process(self.handle.id), answer);
+        answer
+    }
 }
 
 /// Says that this process did useful work. One that can go on for ever without it starves.

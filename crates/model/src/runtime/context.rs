@@ -62,6 +62,8 @@ thread_local! {
     };
     static TEARDOWN_OPERATIONS: Cell<u32> = const { Cell::new(0) };
     static READS: RefCell<Vec<Read>> = const { RefCell::new(Vec::new()) };
+    /// `None` unless somebody wants them.
+    static ANSWERS: RefCell<Option<Vec<(Read, bool)>>> = const { RefCell::new(None) };
 }
 
 /// Unlike a thread-local's other methods, `try_with` is always inlined.
@@ -204,6 +206,16 @@ pub(crate) fn inspect<T>(
     let _inspecting = enter(Mode::Inspecting, instance, ptr::null());
     let outer = READS.take();
     (panics::quietly(check), READS.replace(outer))
+}
+
+/// Gives, for each read by a check in `code` that has shown it only a yes or a no, which that was.
+pub(crate) fn with_answers<T>(code: impl FnOnce() -> T) -> (T, Vec<(Read, bool)>) {
+    let outer = ANSWERS.replace(Some(Vec::new()));
+    (code(), ANSWERS.replace(outer).unwrap_or_default())
+}
+
+pub(crate) fn note_answer(read: Read, answer: bool) {
+    ANSWERS.with_borrow_mut(|answers| answers.iter_mut().for_each(|it| it.push((read, answer))));
 }
 
 #[cold]

@@ -2,6 +2,7 @@
 
 extern crate riffle_model as riffle;
 
+mod answers;
 mod bare_waits;
 mod explosions;
 mod forgetting;

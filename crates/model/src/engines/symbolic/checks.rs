@@ -7,14 +7,17 @@
 //!
 //! Once a variable is decided it is set to 0 in the part, which *forgets* it. Many branches then
 //! have the same part, and it is split only once.
+//!
+//! If the check learns only a yes or a no of a variable, all parts with the same answer are merged, and
+//! the data of one stands for them. Should it look at that variable again, we start over without merging.
 
 use super::diagram::{Rewrite, Set};
 use super::space::Space;
 use super::table::State;
 use crate::learn::automata::ValueId;
-use crate::runtime::context::Read;
+use crate::runtime::context::{Read, with_answers};
 use crate::runtime::hidden_state;
-use riffle_base::{Error, Result};
+use riffle_base::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -34,18 +37,14 @@ pub(super) fn where_true(
     name: &str,
     test: Test,
 ) -> Result<Option<Set>> {
-    if set.is_empty() {
-        return Ok(Some(set.clone()));
-    }
-    let witness = space.by_variable(&space.forest.first(set));
-    let decided = vec![None; witness.len()];
-    let mut walk =
-        Walk { space, name, test, path: Vec::new(), decided, splits: FxHashMap::default() };
-    let Some(run) = walk.run(&witness)? else { return Ok(None) };
-    if !run.readings.is_empty() {
-        return walk.descend(set, &run);
-    }
-    Ok(Some(if run.answer { set.clone() } else { space.forest.empty() }))
+    let mut walk = Walk::new(space, name, test, true);
+    let found = walk.through(set)?;
+    if walk.may_merge { Ok(found) } else { Walk::new(space, name, test, false).through(set) }
+}
+
+/// Runs `test` on all the data that it can find in `set`, and on no other.
+pub(super) fn run_on_all(space: &mut Space, set: &Set, name: &str, test: Test) -> Result<()> {
+    Walk::new(space, name, test, false).through(set).map(drop)
 }
 
 /// The refusal of a check that went two ways on the same data.
@@ -53,10 +52,12 @@ pub(super) fn inconsistent(name: &str) -> Error {
     hidden_state(&format!("the check {name} read two different things"))
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Reading {
     read: Read,
     data: ValueId,
+    /// All that the run has learnt of the data, if that is so little. On the path, only a merged part has one.
+    answer: Option<bool>,
 }
 
 struct Run {
@@ -66,8 +67,11 @@ struct Run {
 }
 
 /// The states of a set in which one read finds the same data.
+#[derive(Clone)]
 struct Part {
     data: ValueId,
+    /// If it has been merged, what its data have in common.
+    answer: Option<bool>,
     /// The values of the variable that hold this data.
     values: Vec<u32>,
     witness: State,
@@ -79,6 +83,8 @@ struct Walk<'a, 'space, 'test> {
     space: &'a mut Space<'space>,
     name: &'a str,
     test: Test<'test>,
+    /// It turns false when merging has proved wrong, and the walk is given up.
+    may_merge: bool,
     /// The way from the root of the decision tree.
     path: Vec<Reading>,
     /// The same, by variable.
@@ -87,17 +93,51 @@ struct Walk<'a, 'space, 'test> {
     splits: FxHashMap<(Set, usize), Rc<[Part]>>,
 }
 
-impl Walk<'_, '_, '_> {
+impl<'a, 'space, 'test> Walk<'a, 'space, 'test> {
+    fn new(
+        space: &'a mut Space<'space>,
+        name: &'a str,
+        test: Test<'test>,
+        may_merge: bool,
+    ) -> Self {
+        let decided = vec![None; space.table.variables().len()];
+        Self {
+            space,
+            name,
+            test,
+            may_merge,
+            path: Vec::new(),
+            decided,
+            splits: FxHashMap::default(),
+        }
+    }
+
+    fn through(&mut self, set: &Set) -> Result<Option<Set>> {
+        if set.is_empty() {
+            return Ok(Some(set.clone()));
+        }
+        let witness = self.space.by_variable(&self.space.forest.first(set));
+        let Some(run) = self.run(&witness)? else { return Ok(None) };
+        if !run.readings.is_empty() {
+            return self.descend(set, &run);
+        }
+        Ok(Some(if run.answer { set.clone() } else { self.space.forest.empty() }))
+    }
+
     /// The states of `set` in which the check is true. All that is on the path is forgotten in both.
     /// `run` is one that follows the path, and reads further.
     fn descend(&mut self, set: &Set, run: &Run) -> Result<Option<Set>> {
         let next = run.readings[self.path.len()];
         let variable = self.space.table.variable_of(next.read);
-        let parts = self.split(set, next.read)?;
+        let mut parts = self.split(set, next.read)?;
+        if self.may_merge && next.answer.is_some() {
+            let Some(merged) = self.merge(&parts)? else { return Ok(None) };
+            parts = merged;
+        }
         let mut wholly_true: Vec<&Part> = Vec::new();
         let mut result = self.space.forest.empty();
         for part in parts.iter() {
-            self.path.push(Reading { data: part.data, ..next });
+            self.path.push(Reading { data: part.data, answer: part.answer, ..next });
             self.decided[variable] = Some(part.data);
             let other_run;
             let mut run = run;
@@ -146,6 +186,7 @@ impl Walk<'_, '_, '_> {
             let data = self.space.table.data(read, witness[level]);
             let part = parts.entry(data).or_insert_with(|| Part {
                 data,
+                answer: None,
                 values: Vec::new(),
                 witness: self.space.by_variable(&witness),
                 rest: OnceCell::new(),
@@ -156,6 +197,23 @@ impl Walk<'_, '_, '_> {
             self.splits.clear();
         }
         Ok(self.splits.entry(key).or_insert(parts.into_values().collect()).clone())
+    }
+
+    fn merge(&mut self, parts: &[Part]) -> Result<Option<Rc<[Part]>>> {
+        let mut merged: Vec<(Option<bool>, Part)> = Vec::new();
+        for part in parts {
+            let Some(run) = self.run(&part.witness)? else { return Ok(None) };
+            let reading = run.readings.get(self.path.len());
+            let answer = reading.ok_or_else(|| inconsistent(self.name))?.answer;
+            match merged.iter_mut().find(|(known, _)| answer.is_some() && *known == answer) {
+                Some((_, first)) => {
+                    (first.answer, first.rest) = (answer, OnceCell::new());
+                    first.values.extend(&part.values);
+                }
+                None => merged.push((answer, part.clone())),
+            }
+        }
+        Ok(Some(merged.into_iter().map(|(_, part)| part).collect()))
     }
 
     fn rest(&mut self, set: &Set, variable: usize, part: &Part) -> Result<Set> {
@@ -176,20 +234,35 @@ impl Walk<'_, '_, '_> {
             self.decided[variable].unwrap_or_else(|| table.data(read, witness[variable]))
         };
         table.automata.restore(data);
-        let tested = table.automata.heartbeat.during(self.name, &mut self.test)?;
-        let Some((answer, reads)) = tested else { return Ok(None) };
+        let (tested, answers) =
+            with_answers(|| table.automata.heartbeat.during(self.name, &mut self.test));
+        let has_merged = self.path.iter().any(|it| it.answer.is_some());
+        // No state may have had this data.
+        if has_merged && tested.as_ref().is_err_and(|it| it.kind() == ErrorKind::Misuse) {
+            self.may_merge = false;
+            return Ok(None);
+        }
+        let Some((answer, reads)) = tested? else { return Ok(None) };
 
-        let mut readings = Vec::with_capacity(reads.len());
-        let mut was_read = vec![false; witness.len()];
+        let mut readings: Vec<Reading> = Vec::with_capacity(reads.len());
+        let mut indices: Vec<Option<usize>> = vec![None; witness.len()];
         for read in reads {
             let variable = table.variable_of(read);
-            if self.space.order.has_level(variable) && !was_read[variable] {
-                was_read[variable] = true;
-                readings.push(Reading { read, data: data(read) });
+            if let Some(index) = indices[variable] {
+                readings[index].answer = None;
+            } else if self.space.order.has_level(variable) {
+                indices[variable] = Some(readings.len());
+                let answer = answers.iter().find(|it| it.0 == read).map(|it| it.1);
+                readings.push(Reading { read, data: data(read), answer });
             }
         }
-        if !readings.starts_with(&self.path) {
+        let pairs = || self.path.iter().zip(&readings);
+        if readings.len() < self.path.len() || pairs().any(|(old, new)| old.read != new.read) {
             return Err(inconsistent(self.name));
+        }
+        if pairs().any(|(old, new)| old.answer.is_some() && old.answer != new.answer) {
+            self.may_merge = false;
+            return Ok(None);
         }
         Ok(Some(Run { answer, readings }))
     }

@@ -72,7 +72,7 @@ pub(super) fn hull(
     let mut processes: Vec<Id> = space.order.variables.clone();
     processes.retain(|&variable| space.table.is_process(variable));
     loop {
-        let possible = possible_transitions(space, &region)?;
+        let possible = space.possible_in(&region.states, &region.transitions)?;
         region.transitions = may_cycle(space, &possible)?;
         if region.transitions.is_empty() {
             region.states = space.forest.empty();
@@ -94,17 +94,6 @@ pub(super) fn hull(
             return Ok(region);
         }
     }
-}
-
-/// The transitions of `region` that some state of it allows.
-fn possible_transitions(space: &mut Space, region: &Region) -> Result<Vec<TransitionId>> {
-    let table = space.table;
-    let mut is_possible = vec![false; table.transitions.len()];
-    space.for_each_situation(&region.states, |situation| {
-        let transitions = table.transitions_from(situation).expect("every situation is known");
-        is_possible[transitions].fill(true);
-    })?;
-    Ok(region.transitions.iter().copied().filter(|&it| is_possible[it]).collect())
 }
 
 fn without_dead_ends(space: &mut Space, states: &Set, events: &Events) -> Result<Set> {

@@ -1,11 +1,15 @@
 //! The states that the known transitions lead to, and the situations that those states have.
 
 use super::diagram::Set;
+use super::fair::may_cycle;
 use super::paths::turns;
 use super::record::Record;
 use super::space::{Direction, Space};
 use super::table::{Situation, Table, TransitionId};
+use crate::runtime::Id;
 use riffle_base::Result;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The work of a look at the near states: about a tenth of a second.
 const WORK_FOR_NEAR_STATES: u64 = 1_500_000;
@@ -14,9 +18,9 @@ const WORK_FOR_NEAR_STATES: u64 = 1_500_000;
 pub(super) struct Reached {
     /// Those in which nobody has failed.
     pub states: Set,
-    /// The transitions that some of those states allow, and that do not fail. In order.
+    /// The transitions that do not fail, and that some of those states may allow. In order.
     pub transitions: Vec<TransitionId>,
-    /// Those that do fail.
+    /// Those that fail, and that some of those states do allow.
     pub failures: Vec<TransitionId>,
     /// The situations of those states that have not been learnt.
     pub unknown: Vec<Situation>,
@@ -26,13 +30,17 @@ pub(super) struct Reached {
 pub(super) fn everything(space: &mut Space, record: &mut Record) -> Result<Reached> {
     let events = space.events(&harmless(space.table), Direction::Forward);
     let first = space.singleton(&space.table.first_state())?;
-    let states = space.forest.closure(&first, &events, None).inspect_err(|_| {
-        let under_way = space.forest.count_under_way();
-        if under_way > record.states {
-            record.states = under_way;
-            record.transitions = None;
-        }
-    })?;
+    let main_loops = before_leaving_loops(space)?;
+    let main_loops = space.events(&main_loops, Direction::Forward);
+    let looping = space.forest.closure(&first, &main_loops, None);
+    let states =
+        looping.and_then(|it| space.forest.closure(&it, &events, None)).inspect_err(|_| {
+            let under_way = space.forest.count_under_way();
+            if under_way > record.states {
+                record.states = under_way;
+                record.transitions = None;
+            }
+        })?;
     let reached = survey(space, states)?;
     count(space, &reached, record)?;
     Ok(reached)
@@ -64,8 +72,34 @@ fn harmless(table: &Table) -> Vec<TransitionId> {
     (0..table.transitions.len()).filter(|&it| table.transitions[it].fails.is_none()).collect()
 }
 
+/// The transitions after which their process can still come to a cycle. They are saturated first, since
+/// otherwise all the ways to end are worked out again each time that the cycles reach a little further.
+fn before_leaving_loops(space: &Space) -> Result<Vec<TransitionId>> {
+    let table = space.table;
+    let harmless = harmless(table);
+    let mut leading_to: FxHashMap<(Id, u32), Vec<TransitionId>> = FxHashMap::default();
+    for &id in &harmless {
+        let transition = &table.transitions[id];
+        leading_to.entry((transition.from.process, transition.to)).or_default().push(id);
+    }
+    let mut to_visit = may_cycle(space, &harmless)?;
+    let mut found = BTreeSet::from_iter(to_visit.iter().copied());
+    while let Some(id) = to_visit.pop() {
+        let Situation { process, location, .. } = table.transitions[id].from;
+        let earlier = leading_to.remove(&(process, location)).unwrap_or_default();
+        to_visit.extend(earlier.into_iter().filter(|&it| found.insert(it)));
+    }
+    Ok(found.into_iter().collect())
+}
+
 fn survey(space: &mut Space, states: Set) -> Result<Reached> {
     let table = space.table;
+    if table.is_full {
+        let failing =
+            (0..table.transitions.len()).filter(|&it| table.transitions[it].fails.is_some());
+        let failures = space.possible_in(&states, &Vec::from_iter(failing))?;
+        return Ok(Reached { states, transitions: harmless(table), failures, unknown: Vec::new() });
+    }
     let mut possible = Vec::new();
     let mut unknown = Vec::new();
     space.for_each_situation(&states, |situation| match table.transitions_from(situation) {

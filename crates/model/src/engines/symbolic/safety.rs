@@ -2,7 +2,7 @@
 //!
 //! All of them are reachable even before the last round, so whatever they violate is violated.
 
-use super::checks::where_true;
+use super::checks::{run_on_all, where_true};
 use super::diagram::Set;
 use super::paths::{self, Step, Terrain};
 use super::reach::Reached;
@@ -90,7 +90,7 @@ fn collect_outcomes(space: &mut Space, finished: &Set, record: &mut Record) -> R
         record.outcomes.insert(outcome);
         Ok(Some((true, reads)))
     };
-    where_true(space, finished, NAME, &mut collect).map(drop)
+    run_on_all(space, finished, NAME, &mut collect)
 }
 
 fn judge_failures(space: &mut Space, reached: &Reached, record: &mut Record) -> Result<()> {

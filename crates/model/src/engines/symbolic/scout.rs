@@ -85,6 +85,7 @@ pub(super) fn fill(table: &mut Table, meter: &Meter) -> Result<()> {
             }
         }
         if unknown.is_empty() {
+            table.is_full = true;
             return Ok(());
         }
         for situation in unknown {

@@ -10,6 +10,7 @@ use crate::runtime::Id;
 use riffle_base::Result;
 use riffle_base::limits::stopped;
 use riffle_base::phrase::phrase;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::mem::take;
 
@@ -64,7 +65,8 @@ impl<'a> Space<'a> {
             )?;
         }
         let relations = encoder.relations;
-        let forest = Forest::new(&domains, report);
+        let mut forest = Forest::new(&domains, report);
+        tag_by_what_is_watched(&mut forest, table, &order);
         let mut space =
             Self { table, meter, order, forest, relations, encoded, blocking: Vec::new() };
         for process in table.processes() {
@@ -184,15 +186,42 @@ impl<'a> Space<'a> {
         Pair { upper: own.min(other), lower: own.max(other) }
     }
 
-    /// Calls `each` with every situation that some state of `set` has, once.
-    pub fn for_each_situation(&mut self, set: &Set, mut each: impl FnMut(Situation)) -> Result<()> {
+    /// Those of `transitions` that some state of `set` allows.
+    pub fn possible_in(
+        &mut self,
+        set: &Set,
+        transitions: &[TransitionId],
+    ) -> Result<Vec<TransitionId>> {
         let table = self.table;
-        let mut views = BTreeSet::new();
-        for process in table.processes() {
-            let locations = table.values(process).map(|it| table.location(process, it));
-            views.extend(locations.map(|location| (process, location.watches)));
+        let starts = transitions.iter().map(|&it| table.transitions[it].from);
+        let mut found = FxHashSet::default();
+        self.for_each_situation_like(set, starts.map(|it| (it.process, it.location)), |it| {
+            found.insert(it);
+        })?;
+        let is_possible = |&it: &TransitionId| found.contains(&table.transitions[it].from);
+        Ok(transitions.iter().copied().filter(is_possible).collect())
+    }
+
+    /// Calls `each` with every situation that some state of `set` has, once.
+    pub fn for_each_situation(&mut self, set: &Set, each: impl FnMut(Situation)) -> Result<()> {
+        let table = self.table;
+        let locations = |process| table.values(process).map(move |it| (process, it));
+        self.for_each_situation_like(set, table.processes().flat_map(locations), each)
+    }
+
+    /// Only where a process watches what it does at one of its `locations`.
+    fn for_each_situation_like(
+        &mut self,
+        set: &Set,
+        locations: impl Iterator<Item = (Id, u32)>,
+        mut each: impl FnMut(Situation),
+    ) -> Result<()> {
+        let table = self.table;
+        let views = locations.map(|(process, it)| (process, table.location(process, it).watches));
+        let views: Vec<(Id, Option<Variable>)> = BTreeSet::from_iter(views).into_iter().collect();
+        if views.is_empty() {
+            return Ok(());
         }
-        let views: Vec<(Id, Option<Variable>)> = views.into_iter().collect();
         let levels: Vec<Pair<Level>> =
             views.iter().map(|&(process, watched)| self.levels_of(process, watched)).collect();
         self.forest.for_each_pair(set, &levels, |index, values| {
@@ -205,5 +234,18 @@ impl<'a> Space<'a> {
                 each(Situation { process, location, content: watched.map_or(0, |_| content) });
             }
         })
+    }
+}
+
+/// So a change to a primitive is carried down only to where some process is about to make it.
+fn tag_by_what_is_watched(forest: &mut Forest, table: &Table, order: &Order) {
+    let primitives = Vec::from_iter(order.variables.iter().filter(|&&it| !table.is_process(it)));
+    for process in table.processes() {
+        for location in table.values(process) {
+            let watched = table.location(process, location).watches;
+            if let Some(number) = primitives.iter().position(|&&it| Some(it) == watched) {
+                forest.tag(order.level(process), location, number);
+            }
+        }
     }
 }

@@ -52,6 +52,8 @@ pub(super) struct Table {
     /// The processes whose local state some check reads before the end.
     pub local_is_read: Vec<bool>,
     pub is_whole: bool,
+    /// It knows every situation that its values can make, reachable or not.
+    pub is_full: bool,
     rules: Rules,
     /// For each process, the class of each position. Empty unless the automata are whole.
     classes: Vec<Vec<u32>>,
@@ -78,6 +80,7 @@ impl Table {
             sleepers: vec![BTreeSet::new(); objects],
             local_is_read: local_is_read.to_vec(),
             is_whole,
+            is_full: false,
             rules,
             classes: (0..processes).map(merge).collect(),
             locations: (0..processes).map(|_| Vec::new()).collect(),

@@ -14,6 +14,7 @@ mod nodes;
 mod projection;
 mod relation;
 mod saturation;
+mod tags;
 
 pub(super) use projection::Pair;
 pub(super) use relation::{Events, Relation, Relations, Rewrite};
@@ -23,6 +24,7 @@ use nodes::{Branch, Node, Nodes};
 use riffle_base::{Error, Result};
 use saturation::Row;
 use std::rc::Rc;
+use tags::Tags;
 
 /// A variable's place in the diagrams. Level 0 is at the root.
 pub(super) type Level = usize;
@@ -66,6 +68,7 @@ pub(super) struct Forest<'a> {
     pending: Vec<Branch>,
     combinations: Cache<3>,
     firings: Cache<4>,
+    tags: Tags,
     collect_at_branches: usize,
     /// The next collection waits until there are this many times the branches that survived one.
     growth_between_collections: usize,
@@ -88,6 +91,7 @@ impl<'a> Forest<'a> {
             pending: Vec::new(),
             combinations: Cache::new(),
             firings: Cache::new(),
+            tags: Tags::default(),
             collect_at_branches: BRANCHES_BEFORE_COLLECTING,
             growth_between_collections: 2,
             unreported_work: 0,
@@ -209,6 +213,7 @@ impl<'a> Forest<'a> {
         self.nodes.sweep(&live);
         self.combinations.retain(&live);
         self.firings.retain(&live);
+        self.tags.retain(&live);
         let grown = self.growth_between_collections * self.nodes.branch_count();
         self.collect_at_branches = self.collect_at_branches.max(grown);
     }

@@ -88,6 +88,11 @@ impl Relation {
         self.0.shape.level
     }
 
+    /// Those at its highest level.
+    pub(super) fn rewrites(&self) -> &[Rewrite] {
+        &self.0.shape.rewrites
+    }
+
     /// The part that changes nothing at `level`, which is not below its own.
     #[inline]
     pub(super) fn passing(&self, level: Level) -> Option<&Relation> {

@@ -152,6 +152,7 @@ impl Forest<'_> {
     fn fire(&mut self, at: Cursor, relation: Option<&Relation>, events: &Events) -> Node {
         match relation {
             _ if at.is_empty() => Node::EMPTY,
+            Some(relation) if !self.may_fire(at.level, at.node, relation) => Node::EMPTY,
             Some(relation) => self.remembered(at, relation.id(), events, |forest| {
                 forest.fire_into_row(at, relation, events);
                 forest.saturate_row(at, events);

@@ -75,6 +75,11 @@ fn agree_with_plain_sets(collects: bool) {
     for seed in 0..CASES {
         let mut random = Random::new(seed);
         let mut forest = Forest::new(&DOMAINS, &|_| Ok(()));
+        let mut tags = Random::new(CASES + seed);
+        for _ in 0..seed % 30 {
+            let level = tags.below(5) as Level;
+            forest.tag(level, tags.below(DOMAINS[level] as u32), tags.below(70) as usize);
+        }
         let mut relations = Relations::default();
         let changes: Vec<Change> = (0..24).map(|_| random_change(&mut random)).collect();
         let events = events_of(&changes, &mut relations);
