@@ -166,6 +166,19 @@ pub unsafe extern "C" fn enter_library() {
     )
 }
 
+/// For the [`Entry`](crate::hooks::compiled::Entry) in `r11`, whose function then runs with the same arguments.
+#[unsafe(naked)]
+pub unsafe extern "C" fn enter_compiled() {
+    entering!(
+        "push r9; push r8; push rcx; push rdx; push rsi; push rdi",
+        "mov rdi, r11; mov rsi, rsp; call {hook}",
+        "pop rdi; pop rsi; pop rdx; pop rcx; pop r8; pop r9",
+        "mov r10, [rip + {running}]; mov [r10 + {diversion}], rax; jmp {leave}",
+        hook = sym crate::hooks::compiled::enter,
+        diversion = const offset_of!(Context, diversion),
+    )
+}
+
 /// For a plain access at `rdi`, whose size and kind are in `r11`. Most are to the private part of the stack.
 #[unsafe(naked)]
 pub unsafe extern "C" fn enter_access() {

@@ -129,6 +129,21 @@ CASE(shared_string) {
     text += " loses";
 }
 
+// no-data-race
+CASE(number_from_a_stream) {
+    int players = 0;
+    std::jthread other([&] { std::cout << players; });
+    std::istringstream("3") >> players;
+}
+
+// no-data-race
+CASE(line_from_a_stream) {
+    std::string name;
+    std::istringstream input("Ana");
+    std::jthread other([&] { std::cout << name.size(); });
+    std::getline(input, name);
+}
+
 // no-panic
 CASE(random_device) {
     std::mt19937 random(std::random_device{}());

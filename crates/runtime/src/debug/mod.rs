@@ -9,7 +9,7 @@ mod types;
 pub use frames::{Frame, Unwinder};
 pub use lines::{Lines, Origin};
 pub use names::Names;
-pub use symbols::Symbols;
+pub use symbols::{Symbol, Symbols};
 
 use crate::image::Elf;
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian};

@@ -13,6 +13,7 @@ mod allocator;
 pub mod atomics;
 pub mod cancel;
 mod clock;
+pub mod compiled;
 pub mod counts;
 mod descriptors;
 pub mod files;
@@ -45,6 +46,8 @@ pub enum Hook {
     Volatile(u64),
     /// The address of the hook for a `memmove` that needs more than a quick check.
     Copy(u64),
+    /// The address of a [`compiled::Entry`].
+    Entry(u64),
     /// The address of a function that uses no stack and no thread-local, and needs no check.
     Leaf(u64),
 }

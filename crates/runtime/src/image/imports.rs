@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 use std::ffi::CString;
 
 pub const THUNK_BYTES: u64 = 1 << 20;
-const BYTES_OF_A_THUNK: u64 = 48;
 
 /// Functions of libc that change nothing but their arguments and the streams that we give the guest.
 const HARMLESS: &str = include_str!("harmless.txt");
@@ -75,6 +74,7 @@ impl Thunks {
             Hook::Access(shape) => (shape, machine::enter_access),
             Hook::Volatile(shape) => (shape, machine::enter_any_access),
             Hook::Copy(function) => (function, machine::enter_copy),
+            Hook::Entry(entry) => (entry, machine::enter_compiled),
             Hook::Leaf(function) => return function,
         };
         let mut code =
@@ -88,10 +88,19 @@ impl Thunks {
             ]
             .concat(),
         );
+        self.put(&code)
+    }
+
+    /// Where the next code will be put.
+    pub(super) fn next_address(&self) -> u64 {
+        self.next
+    }
+
+    pub(super) fn put(&mut self, code: &[u8]) -> u64 {
         let thunk = self.next;
-        self.next += BYTES_OF_A_THUNK;
+        self.next += (code.len() as u64).next_multiple_of(16);
         assert!(self.next <= layout::BASE + THUNK_BYTES, "the program has too many imports");
-        Address(thunk).write_bytes(&code);
+        Address(thunk).write_bytes(code);
         thunk
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The system's loader cannot do that, would run its constructors, and would bind all its imports.
 
+mod detours;
 mod imports;
 mod patches;
 mod unseen;
@@ -90,6 +91,7 @@ impl Image {
         relocate(elf, &mut thunks)?;
         patches::apply(&symbols, &mut thunks);
         let traps = unseen::trap(&symbols, &lines);
+        detours::add(&symbols, &mut thunks);
 
         let constant_until = headers(elf::PT_GNU_RELRO).map(|it| span(it).end).max().unwrap_or(0);
         let writable = headers(elf::PT_LOAD).filter(|it| it.p_flags(LE) & elf::PF_W != 0).map(span);

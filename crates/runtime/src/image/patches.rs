@@ -1,5 +1,6 @@
 //! Replaces functions of std and libstdc++ that neither the instrumentation nor an import shows us.
 
+use super::detours::jump;
 use super::imports::Thunks;
 use crate::debug::Symbols;
 use crate::hooks::{self, Hook};
@@ -60,10 +61,7 @@ pub(super) fn apply(symbols: &Symbols, thunks: &mut Thunks) {
             },
         };
         if let Some(target) = replacement {
-            const JUMP: u8 = 0xe9;
-            let distance = target.wrapping_sub(function.range.start + 5) as i32;
-            Address(function.range.start)
-                .write_bytes(&[&[JUMP][..], &distance.to_le_bytes()].concat());
+            Address(function.range.start).write_bytes(&jump(function.range.start, target));
         }
     }
 }

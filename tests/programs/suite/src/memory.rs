@@ -229,3 +229,43 @@ fn thread_local_of_an_ended_thread() {
     // SAFETY: none, which is the fault.
     assert_eq!(unsafe { *std::ptr::with_exposed_provenance::<u32>(address) }, 0);
 }
+
+/// `read` is all that one thread does with the value, while another changes it.
+fn race_with<T: 'static>(value: T, change: fn(&mut T), read: fn(&T)) {
+    let address = Box::into_raw(Box::new(value)) as usize;
+    // SAFETY: there is none, which is what is tested.
+    together(
+        || change(unsafe { &mut *(address as *mut T) }),
+        || read(unsafe { &*(address as *const T) }),
+    );
+}
+
+// no-data-race
+#[test]
+fn printed_number() {
+    race_with(1_u16, |it| *it = 2, |it| println!("{it}"));
+}
+
+// no-data-race
+#[test]
+fn formatted_fraction() {
+    race_with(0.5_f64, |it| *it = 2.0, |it| drop(format!("{it:?}")));
+}
+
+// no-data-race
+#[test]
+fn printed_text() {
+    race_with("Ana".to_owned(), |it| it.make_ascii_uppercase(), |it| println!("{it}"));
+}
+
+// no-data-race
+#[test]
+fn cloned_text() {
+    race_with("Ana".to_owned(), |it| it.make_ascii_uppercase(), |it| drop(it.clone()));
+}
+
+// holds
+#[test]
+fn printed_neighbour() {
+    race_with([1_u8, 2], |it| it[1] = 3, |it| assert_eq!(format!("{:#04x}", it[0]), "0x01"));
+}

@@ -5,9 +5,11 @@ use crate::arrays::{Zeroed, prefetch};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
-const FIRST_SLOTS: usize = 1 << 8;
-const LARGE_SLOTS: usize = 1 << 17;
-const MOST_SLOTS: usize = 1 << 25;
+/// A key may be in any slot of one *bucket*, which is one line of the processor's cache.
+const WORDS_IN_A_BUCKET: usize = 16;
+const FIRST_BUCKETS: usize = 1 << 6;
+const LARGE_BUCKETS: usize = 1 << 15;
+const MOST_BUCKETS: usize = 1 << 23;
 
 /// The first two words are nodes, of which the first is never empty. The rest name the operation.
 pub(super) type Key<const WORDS: usize> = [u32; WORDS];
@@ -15,10 +17,11 @@ pub(super) type Key<const WORDS: usize> = [u32; WORDS];
 /// Each *slot* is a key and then its answer. A vacant one is all zeros.
 pub(super) struct Cache<const WORDS: usize> {
     words: Zeroed,
-    slots: usize,
+    buckets: usize,
     occupied: usize,
 }
 
+#[inline]
 fn is_vacant(slot: &[u32]) -> bool {
     slot[0] == Node::EMPTY.0
 }
@@ -28,34 +31,37 @@ fn is_about(slot: &[u32], live: &Live) -> bool {
 }
 
 impl<const WORDS: usize> Cache<WORDS> {
+    const SLOT: usize = WORDS + 1;
+    const SLOTS_IN_A_BUCKET: usize = WORDS_IN_A_BUCKET / Self::SLOT;
+
     pub fn new() -> Self {
-        Self::with_slots(FIRST_SLOTS)
+        Self::with_buckets(FIRST_BUCKETS)
     }
 
-    fn with_slots(slots: usize) -> Self {
-        Self { words: Zeroed::new(slots * (WORDS + 1)), slots, occupied: 0 }
+    fn with_buckets(buckets: usize) -> Self {
+        Self { words: Zeroed::new(buckets * WORDS_IN_A_BUCKET), buckets, occupied: 0 }
     }
 
-    /// Where the slot of `key` starts.
+    /// Where the bucket of `key` starts.
     #[inline]
     fn start(&self, key: &[u32]) -> usize {
         let mut hasher = FxHasher::default();
         for &word in key {
             hasher.write_u32(word);
         }
-        (hasher.finish() as usize & (self.slots - 1)) * (WORDS + 1)
+        (hasher.finish() as usize & (self.buckets - 1)) * WORDS_IN_A_BUCKET
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: Key<WORDS>) -> Option<Node> {
-        let slot = &self.words.get()[self.start(&key)..][..WORDS + 1];
-        (slot[..WORDS] == key).then_some(Node(slot[WORDS]))
+        let bucket = &self.words.get()[self.start(&key)..][..WORDS_IN_A_BUCKET];
+        bucket.chunks_exact(Self::SLOT).find(|slot| slot[..WORDS] == key).map(|it| Node(it[WORDS]))
     }
 
-    /// Whether its slots are too many for the processor's own caches.
+    /// Whether it is too large for the processor's own caches.
     #[inline]
     pub fn is_large(&self) -> bool {
-        self.slots >= LARGE_SLOTS
+        self.buckets >= LARGE_BUCKETS
     }
 
     /// Says that `key` will soon be asked for.
@@ -72,36 +78,39 @@ impl<const WORDS: usize> Cache<WORDS> {
         self.put(&key, answer.0);
     }
 
+    /// The newest is first in its bucket, and the last is pushed out.
     #[inline]
     fn put(&mut self, key: &[u32], answer: u32) {
-        let start = self.start(key);
-        let slot = &mut self.words.get_mut()[start..][..WORDS + 1];
-        self.occupied += usize::from(is_vacant(slot));
-        slot[..WORDS].copy_from_slice(key);
-        slot[WORDS] = answer;
+        let (start, last) = (self.start(key), (Self::SLOTS_IN_A_BUCKET - 1) * Self::SLOT);
+        let bucket = &mut self.words.get_mut()[start..][..WORDS_IN_A_BUCKET];
+        self.occupied += usize::from(is_vacant(&bucket[last..]));
+        bucket.copy_within(..last, Self::SLOT);
+        bucket[..WORDS].copy_from_slice(key);
+        bucket[WORDS] = answer;
     }
 
     fn grows_at(&self) -> usize {
-        if self.slots < MOST_SLOTS { self.slots / 2 } else { usize::MAX }
+        let slots = self.buckets * Self::SLOTS_IN_A_BUCKET;
+        if self.buckets < MOST_BUCKETS { slots * 2 / 3 } else { usize::MAX }
     }
 
     /// What the cache is about to allocate.
     pub fn growth_bytes(&self) -> usize {
-        let is_near = self.occupied + self.slots / 8 >= self.grows_at();
+        let is_near = self.occupied + self.buckets / 2 >= self.grows_at();
         if is_near { 2 * size_of_val(self.words.get()) } else { 0 }
     }
 
+    /// Within a bucket, the oldest comes first.
     fn results(&self) -> impl Iterator<Item = &[u32]> {
-        self.words.get().chunks_exact(WORDS + 1).filter(|slot| !is_vacant(slot))
+        let buckets = self.words.get().chunks_exact(WORDS_IN_A_BUCKET);
+        buckets.flat_map(|it| it.chunks_exact(Self::SLOT).rev()).filter(|slot| !is_vacant(slot))
     }
 
     /// One more bit of the hash counts now, so no result pushes out another.
     #[cold]
     fn grow(&mut self) {
-        let old = std::mem::replace(self, Self::with_slots(2 * self.slots));
-        for slot in old.results() {
-            self.put(&slot[..WORDS], slot[WORDS]);
-        }
+        let old = std::mem::replace(self, Self::with_buckets(2 * self.buckets));
+        old.results().for_each(|slot| self.put(&slot[..WORDS], slot[WORDS]));
     }
 
     pub fn answers_about(&self, live: &Live) -> impl Iterator<Item = Node> {
@@ -110,11 +119,18 @@ impl<const WORDS: usize> Cache<WORDS> {
 
     /// Forgets all that names a dead node, whose number will be given to another.
     pub fn retain(&mut self, live: &Live) {
-        for slot in self.words.get_mut().chunks_exact_mut(WORDS + 1) {
-            if !(is_about(slot, live) && live.has(Node(slot[WORDS]))) {
-                slot.fill(0);
-                self.occupied -= 1;
+        self.occupied = 0;
+        for bucket in self.words.get_mut().chunks_exact_mut(WORDS_IN_A_BUCKET) {
+            let mut end = 0;
+            for start in (0..Self::SLOTS_IN_A_BUCKET).map(|it| it * Self::SLOT) {
+                let slot = &bucket[start..];
+                if !is_vacant(slot) && is_about(slot, live) && live.has(Node(slot[WORDS])) {
+                    bucket.copy_within(start..start + Self::SLOT, end);
+                    end += Self::SLOT;
+                    self.occupied += 1;
+                }
             }
+            bucket[end..].fill(0);
         }
     }
 }

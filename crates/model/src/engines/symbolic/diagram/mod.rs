@@ -10,6 +10,7 @@
 mod algebra;
 mod cache;
 mod counting;
+mod index;
 mod nodes;
 mod projection;
 mod relation;
@@ -32,7 +33,7 @@ pub(super) type Level = usize;
 /// A few milliseconds.
 const WORK_BETWEEN_REPORTS: u64 = 1 << 16;
 /// A dead node is often wanted again, so none is freed before this many branches are stored.
-const BRANCHES_BEFORE_COLLECTING: usize = 1 << 24;
+const BRANCHES_BEFORE_COLLECTING: usize = 1 << 26;
 
 /// A set of states. Its nodes stay in the [`Forest`] for as long as it lives.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -69,6 +70,7 @@ pub(super) struct Forest<'a> {
     combinations: Cache<3>,
     firings: Cache<4>,
     tags: Tags,
+    last_witnesses: Option<(Set, projection::Witnesses)>,
     collect_at_branches: usize,
     /// The next collection waits until there are this many times the branches that survived one.
     growth_between_collections: usize,
@@ -92,6 +94,7 @@ impl<'a> Forest<'a> {
             combinations: Cache::new(),
             firings: Cache::new(),
             tags: Tags::default(),
+            last_witnesses: None,
             collect_at_branches: BRANCHES_BEFORE_COLLECTING,
             growth_between_collections: 2,
             unreported_work: 0,

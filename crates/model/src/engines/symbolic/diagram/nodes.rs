@@ -1,6 +1,6 @@
 //! Stores each node once, and frees those that nothing leads to.
 
-use hashbrown::HashTable;
+use super::index::Index;
 use riffle_base::Result;
 use riffle_base::limits::stopped;
 use riffle_base::phrase::phrase;
@@ -53,17 +53,6 @@ impl Span {
     }
 }
 
-/// An entry of the table that finds a node by its branches.
-struct Known {
-    node: Node,
-    hash: u32,
-}
-
-/// The table reads both ends of a 64-bit hash.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << u32::BITS | u64::from(hash)
-}
-
 /// Which nodes survive a collection.
 pub(super) struct Live(Vec<bool>);
 
@@ -76,7 +65,7 @@ impl Live {
 pub(super) struct Nodes {
     spans: Vec<Span>,
     branches: Vec<Branch>,
-    known: HashTable<Known>,
+    known: Index,
     free: Vec<Node>,
 }
 
@@ -85,13 +74,13 @@ impl Nodes {
         Self {
             spans: vec![Span::default(); Node::RESERVED],
             branches: Vec::new(),
-            known: HashTable::new(),
+            known: Index::with_room(0),
             free: Vec::new(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.known.len()
+        self.known.count
     }
 
     pub fn branch_count(&self) -> usize {
@@ -137,10 +126,10 @@ impl Nodes {
             return Node::EMPTY;
         }
         let hash = FxBuildHasher.hash_one(branches) as u32;
-        let is_same = |known: &Known| known.hash == hash && self.branches(known.node) == branches;
-        if let Some(known) = self.known.find(widened(hash), is_same) {
-            return known.node;
-        }
+        let place = match self.known.find(hash, |known| self.branches(known) == branches) {
+            Ok(known) => return known,
+            Err(vacant) => vacant,
+        };
         let node = self.free.pop().unwrap_or_else(|| {
             self.spans.push(Span::default());
             Node(self.spans.len() as u32 - 1)
@@ -148,7 +137,10 @@ impl Nodes {
         self.spans[node.index()] =
             Span { start: self.branches.len() as u32, length: branches.len() as u32 };
         self.branches.extend_from_slice(branches);
-        self.known.insert_unique(widened(hash), Known { node, hash }, |known| widened(known.hash));
+        self.known.put(place, node, hash);
+        if self.known.is_crowded() {
+            self.known.rebuild(|_| true);
+        }
         node
     }
 
@@ -168,7 +160,7 @@ impl Nodes {
 
     /// Frees every node that is not `live`. The others keep their numbers.
     pub fn sweep(&mut self, live: &Live) {
-        self.known.retain(|known| live.has(known.node));
+        self.known.rebuild(|node| live.has(node));
         let all = (0..self.spans.len() as u32).rev().map(Node);
         let (mut kept, free): (Vec<Node>, Vec<Node>) = all.partition(|&node| live.has(node));
         self.free = free;

@@ -6,6 +6,7 @@ use super::{Forest, Level, Set};
 use riffle_base::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 /// Two levels, or a value at each of them. The two may be the same level.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,36 +19,51 @@ pub(crate) struct Pair<T> {
 /// that their unions are remembered.
 type ValuesBelow = FxHashMap<Node, Node>;
 
-#[derive(Default)]
+/// For each level, and each value that a set has there, one of its states.
+pub(super) type Witnesses = Vec<BTreeMap<u32, Vec<u32>>>;
+
 struct WitnessSearch {
-    level: Level,
     /// The values on the way from the root.
     above: Vec<u32>,
     visited: FxHashSet<Node>,
-    /// By the value at the level.
-    found: BTreeMap<u32, Vec<u32>>,
+    levels: RangeInclusive<Level>,
+    found: Witnesses,
 }
 
 impl Forest<'_> {
     /// A state of `set` for each value that its states have at `level`.
     pub fn witnesses(&mut self, set: &Set, level: Level) -> Result<Vec<Vec<u32>>> {
-        let mut search = WitnessSearch { level, ..WitnessSearch::default() };
+        // Many checks may each ask about one level of the same large set, so the second asks for all.
+        let levels = match &self.last_witnesses {
+            Some((known, found)) if known == set && !found[level].is_empty() => {
+                return Ok(found[level].values().cloned().collect());
+            }
+            Some((known, _)) if known == set => 0..=self.rows.len() - 1,
+            _ => level..=level,
+        };
+        let found = vec![BTreeMap::new(); self.rows.len()];
+        let mut search =
+            WitnessSearch { above: Vec::new(), visited: FxHashSet::default(), levels, found };
         self.find_witnesses(set.root(), &mut search);
-        self.unless_halted(search.found.into_values().collect())
+        let witnesses = self.unless_halted(search.found[level].values().cloned().collect())?;
+        self.last_witnesses = Some((set.clone(), search.found));
+        Ok(witnesses)
     }
 
     fn find_witnesses(&mut self, node: Node, search: &mut WitnessSearch) {
         if !search.visited.insert(node) || !self.visit(node) {
             return;
         }
+        let level = search.above.len();
         for index in 0..self.nodes.width(node) {
             let Branch { value, child } = self.nodes.branch(node, index);
             search.above.push(value);
-            if search.above.len() <= search.level {
-                self.find_witnesses(child, search);
-            } else {
+            if search.levels.contains(&level) {
                 let whole = || search.above.iter().copied().chain(self.first_from(child)).collect();
-                search.found.entry(value).or_insert_with(whole);
+                search.found[level].entry(value).or_insert_with(whole);
+            }
+            if level < *search.levels.end() {
+                self.find_witnesses(child, search);
             }
             search.above.pop();
         }

@@ -166,16 +166,8 @@ impl Forest<'_> {
     #[inline(never)]
     fn fire_into_row(&mut self, at: Cursor, relation: &Relation, events: &Events) {
         let passing = relation.passing(at.level);
-        // Most of the time goes to waiting for the cache, so its slots are all sent for at once.
-        if self.firings.is_large() && at.within == Node::ANY {
-            let below = events.id_from(at.level + 1);
-            for &Branch { value, child } in self.nodes.branches(at.node) {
-                let rewrites = relation.rewrites_of(at.level, value).iter();
-                for next in rewrites.filter_map(|it| it.then.as_ref()).chain(passing) {
-                    self.firings.expect([child.0, Node::ANY.0, next.id(), below]);
-                }
-            }
-        }
+        let branches = self.nodes.branches(at.node).iter().copied();
+        self.expect_firings(at, branches, relation, passing, events);
         for index in 0..self.nodes.width(at.node) {
             let Branch { value, child } = self.nodes.branch(at.node, index);
             if passing.is_some() {
@@ -189,11 +181,37 @@ impl Forest<'_> {
         }
     }
 
+    /// Most of the time goes to waiting for the cache, so its buckets are all sent for at once.
+    #[inline(always)]
+    fn expect_firings(
+        &self,
+        at: Cursor,
+        branches: impl Iterator<Item = Branch>,
+        relation: &Relation,
+        passing: Option<&Relation>,
+        events: &Events,
+    ) {
+        if !self.firings.is_large() || at.within != Node::ANY {
+            return;
+        }
+        let below = events.id_from(at.level + 1);
+        for Branch { value, child } in branches {
+            let rewrites = relation.rewrites_of(at.level, value).iter();
+            for next in rewrites.filter_map(|it| it.then.as_ref()).chain(passing) {
+                self.firings.expect([child.0, Node::ANY.0, next.id(), below]);
+            }
+        }
+    }
+
     /// Fires the events that begin at the row's level until they add nothing. Its children stay
     /// saturated, because a union of saturated nodes is.
     #[inline(never)]
     fn saturate_row(&mut self, at: Cursor, events: &Events) {
         let Some(relation) = events.at(at.level) else { return };
+        let row = &self.rows[at.level];
+        let grown =
+            row.grown.iter().map(|&value| Branch { value, child: row.children[value as usize] });
+        self.expect_firings(at, grown, relation, None, events);
         while let Some(Branch { value, .. }) = self.rows[at.level].next_grown() {
             // Each caller above works on a child of a set or of its own row, and keeps its results
             // in that row. So nothing that they need can be freed.

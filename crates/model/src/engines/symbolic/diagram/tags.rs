@@ -19,6 +19,7 @@ pub(super) struct Tags {
     of_relations: Vec<u64>,
 }
 
+#[inline(always)]
 fn known(all: &[u64], index: u32) -> Option<u64> {
     all.get(index as usize).copied().filter(|&tags| tags != UNKNOWN)
 }
