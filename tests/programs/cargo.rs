@@ -116,6 +116,21 @@ fn dependencies_are_seen_too() {
 }
 
 #[test]
+fn the_members_of_a_workspace_run_as_cargo_would_run_them() {
+    let sandbox = sandbox_with("workspace");
+    sandbox.expect(0, "for file in $(find . -name '*.in'); do mv $file ${file%.in}; done");
+    let output = sandbox.expect(1, &command("--workspace")).out;
+    for said in [
+        "test has_cargos_variables ... holds",
+        "test loses_an_update ... violated (no-panic)",
+        " counter/src/lib.rs:4\n",
+        "Tests of the procedural macro numbers: not checked",
+    ] {
+        assert!(output.contains(said), "{said}\n{output}");
+    }
+}
+
+#[test]
 fn the_example_of_the_readme_is_told_as_it_says() {
     let block = |opening| {
         include_str!("../../README.md").split(opening).nth(1).unwrap().split("```").next().unwrap()

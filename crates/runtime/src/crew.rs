@@ -32,7 +32,7 @@ impl Runtime {
                 "this needs Linux 5.9 or later, on a processor with the FSGSBASE instructions",
             ));
         }
-        let image = Box::leak(Box::new(Image::load(program, language)?));
+        let image = Box::leak(Box::new(Image::load(program, language, &invocation.sources)?));
         World::install(image, invocation);
         Ok(Self(()))
     }

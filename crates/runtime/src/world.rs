@@ -40,6 +40,8 @@ pub struct Invocation {
     pub input: Vec<u8>,
     /// For a binary of Rust tests, the index of the one to run. Without one, it lists them.
     pub test: Option<usize>,
+    /// Stories name the source files from this folder, if they are inside it.
+    pub sources: PathBuf,
     /// A folder for the files that runs write.
     pub scratch: PathBuf,
     /// What one run may allocate.

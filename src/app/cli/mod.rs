@@ -33,7 +33,7 @@ const MODEL_COMMANDS: [&str; 3] = ["verify", "hunt", "graph"];
 
 /// Runs the `riffle` command.
 pub fn main() -> ExitCode {
-    programs::serve_as_wrapper();
+    programs::serve_cargo();
     let catalog = games::catalog();
     run(games::with_strategy_command(program(&catalog)), &catalog)
 }

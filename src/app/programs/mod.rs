@@ -52,4 +52,4 @@ pub(crate) struct Telling {
 )]
 mod platform;
 
-pub(crate) use platform::{evidence, merge, replay, run, runs, serve_as_wrapper};
+pub(crate) use platform::{evidence, merge, replay, run, runs, serve_cargo};

@@ -13,7 +13,7 @@ fn unsupported<T>() -> Result<T> {
     ))
 }
 
-pub(crate) fn serve_as_wrapper() {}
+pub(crate) fn serve_cargo() {}
 
 pub(crate) fn run(_: Command, _as_json: bool) -> Result<Exit> {
     unsupported()

@@ -3,7 +3,7 @@
 use super::{Reader, dwarf, short_name};
 use crate::image::{Elf, IMAGE_BASE};
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -44,11 +44,9 @@ impl Line {
         folder.rsplit('/').next().unwrap_or(folder).to_owned()
     }
 
-    /// `file:line`, from the current folder if the file is inside it.
+    /// `file:line`.
     pub fn source(&self) -> String {
-        let file = Path::new(&self.file);
-        let within = std::env::current_dir().ok().and_then(|folder| file.strip_prefix(folder).ok());
-        format!("{}:{}", within.unwrap_or(file).display(), self.line)
+        format!("{}:{}", self.file, self.line)
     }
 }
 
@@ -61,13 +59,15 @@ fn is_thin(function: &str) -> bool {
 
 pub struct Lines {
     elf: &'static Elf,
+    /// The user's files are named from here.
+    folder: PathBuf,
     /// Most checks never need it.
     context: OnceCell<Option<addr2line::Context<Reader>>>,
 }
 
 impl Lines {
-    pub fn of(elf: &'static Elf) -> Self {
-        Self { elf, context: OnceCell::new() }
+    pub fn of(elf: &'static Elf, folder: &Path) -> Self {
+        Self { elf, folder: folder.to_owned(), context: OnceCell::new() }
     }
 
     /// The innermost comes first.
@@ -86,8 +86,10 @@ impl Lines {
                 .map(|it| short_name(&it))
                 .unwrap_or_default();
             let location = it.location?;
-            let file = location.file?.to_owned();
-            Some(Line { function, origin: Origin::of(&file), file, line: location.line? })
+            let (file, origin) = (Path::new(location.file?), Origin::of(location.file?));
+            let within = file.strip_prefix(&self.folder).ok().filter(|_| origin == Origin::User);
+            let file = within.unwrap_or(file).display().to_string();
+            Some(Line { function, origin, file, line: location.line? })
         };
         std::iter::from_fn(|| found.next().ok().flatten()).filter_map(frame).collect()
     }

@@ -67,7 +67,7 @@ fn span(header: &ProgramHeader64<LE>) -> Range<u64> {
 }
 
 impl Image {
-    pub fn load(path: &Path, language: Language) -> Result<Self> {
+    pub fn load(path: &Path, language: Language, sources: &Path) -> Result<Self> {
         let bytes =
             std::fs::read(path).map_err(|cause| files::io_error("read", path, cause))?.leak();
         let elf: &Elf = Box::leak(Box::new(Elf::parse(&*bytes).map_err(unloadable)?));
@@ -86,7 +86,7 @@ impl Image {
             Address(span(header).start)
                 .write_bytes(header.data(LE, &*bytes).map_err(|()| unloadable("it is cut short"))?);
         }
-        let (symbols, lines) = (Symbols::of(elf), Lines::of(elf));
+        let (symbols, lines) = (Symbols::of(elf), Lines::of(elf, sources));
         let mut thunks = Thunks::new(language);
         relocate(elf, &mut thunks)?;
         patches::apply(&symbols, &mut thunks);

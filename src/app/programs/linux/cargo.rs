@@ -1,6 +1,7 @@
 //! Has cargo build a project's tests, instrumented, beside its usual builds.
 
-use super::recipe::Executable;
+use super::environment;
+use super::recipe::{Executable, Setting};
 use crate::app::cli::leftovers::ProcessGroup;
 use crate::app::cli::terminal::note;
 use cargo_metadata::{Message, MetadataCommand, Package, Target};
@@ -10,7 +11,7 @@ use riffle_runtime::build::rust;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// What cargo is asked for, and where.
@@ -19,6 +20,24 @@ pub(super) struct Selection {
     pub folder: PathBuf,
     pub manifest: Option<PathBuf>,
     pub flags: Vec<String>,
+}
+
+impl Selection {
+    /// Whether it leaves the targets to cargo, which then takes the doc tests too.
+    pub fn has_usual_targets(&self) -> bool {
+        const TARGETS: [&str; 6] =
+            ["--lib", "--test", "--bin", "--example", "--bench", "--all-targets"];
+        !self.flags.iter().any(|it| TARGETS.iter().any(|flag| it.starts_with(flag)))
+    }
+
+    fn cargo_test(&self, stand_in: &Path) -> std::io::Result<Command> {
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.current_dir(&self.folder).arg("test").args(&self.flags).stdin(Stdio::null());
+        cargo
+            .args(self.manifest.iter().flat_map(|it| ["--manifest-path".as_ref(), it.as_os_str()]));
+        rust::configure(&mut cargo, stand_in)?;
+        Ok(cargo)
+    }
 }
 
 /// `[package.metadata.riffle]`.
@@ -46,6 +65,8 @@ pub(super) struct Binary {
 
 pub(super) struct Built {
     pub binaries: Vec<Binary>,
+    /// The procedural macros, which are built for the compiler, and so are not instrumented.
+    pub macros: Vec<String>,
     /// For failures.
     pub traces: PathBuf,
 }
@@ -90,54 +111,53 @@ pub(super) fn build(selection: &Selection) -> Result<Built> {
     let stand_in = rust::prepare(&cache, || note("   Compiling riffle's stand-in for std"))?;
 
     let cannot_run = |cause| Error::input(format!("cannot run cargo: {cause}"));
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo
-        .current_dir(&selection.folder)
-        .args(["test", "--no-run", "--message-format=json-render-diagnostics"])
-        .args(&selection.flags);
-    cargo.args(
-        selection.manifest.iter().flat_map(|it| ["--manifest-path".as_ref(), it.as_os_str()]),
-    );
-    rust::configure(&mut cargo, &stand_in).map_err(cannot_run)?;
-    let mut cargo = ProcessGroup::spawn(cargo.stdin(Stdio::null()).stdout(Stdio::piped()))
-        .map_err(cannot_run)?;
-    let (mut binaries, mut is_built) = (Vec::new(), false);
+    let mut cargo = selection.cargo_test(&stand_in).map_err(cannot_run)?;
+    cargo.args(["--no-run", "--message-format=json-render-diagnostics"]);
+    let mut cargo = ProcessGroup::spawn(cargo.stdout(Stdio::piped())).map_err(cannot_run)?;
+    let (mut artifacts, mut is_built) = (Vec::new(), false);
     for message in
         Message::parse_stream(BufReader::new(cargo.leader.stdout.take().expect("it is piped")))
     {
         match message.map_err(cannot_run)? {
             Message::BuildFinished(finished) => is_built = finished.success,
-            Message::CompilerArtifact(artifact)
-                if artifact.profile.test && !artifact.target.is_proc_macro() =>
-            {
-                let (Some(path), Some(package)) = (
-                    artifact.executable,
-                    metadata.packages.iter().find(|it| it.id == artifact.package_id),
-                ) else {
-                    continue;
-                };
-                let folder = package.manifest_path.parent().map(PathBuf::from);
-                let executable = Executable {
-                    path: path.into(),
-                    language: Language::Rust,
-                    package: folder,
-                    arguments: Vec::new(),
-                    input: String::new(),
-                };
-                binaries.push(Binary {
-                    package: package.name.clone(),
-                    target: artifact.target,
-                    wishes: wishes(package)?,
-                    executable,
-                });
+            Message::CompilerArtifact(artifact) if artifact.profile.test => {
+                artifacts.push(artifact)
             }
             _ => {}
         }
     }
-    binaries.sort_by_key(|it| (it.package.clone(), it.target.is_test(), it.target.name.clone()));
-    if is_built {
-        Ok(Built { binaries, traces: cache })
-    } else {
-        Err(Error::input("the tests do not compile"))
+    if !is_built {
+        return Err(Error::input("the tests do not compile"));
     }
+
+    let mut cargo = selection.cargo_test(&stand_in).map_err(cannot_run)?;
+    cargo.args(selection.has_usual_targets().then_some("--tests"));
+    let mut environments = environment::of_tests(cargo)?;
+    let mut built = Built { binaries: Vec::new(), macros: Vec::new(), traces: cache };
+    for artifact in artifacts {
+        let package = metadata.packages.iter().find(|it| it.id == artifact.package_id);
+        let (Some(path), Some(package)) = (artifact.executable, package) else { continue };
+        if artifact.target.is_proc_macro() {
+            built.macros.push(package.name.clone());
+            continue;
+        }
+        let setting = Setting {
+            package: package.manifest_path.with_file_name("").into(),
+            workspace: metadata.workspace_root.clone().into(),
+            variables: environments.remove(path.as_std_path()).unwrap_or_default(),
+        };
+        let executable = Executable {
+            path: path.into(),
+            language: Language::Rust,
+            setting: Some(setting),
+            arguments: Vec::new(),
+            input: String::new(),
+        };
+        let (wishes, package) = (wishes(package)?, package.name.clone());
+        built.binaries.push(Binary { package, target: artifact.target, wishes, executable });
+    }
+    built
+        .binaries
+        .sort_by_key(|it| (it.package.clone(), it.target.is_test(), it.target.name.clone()));
+    Ok(built)
 }

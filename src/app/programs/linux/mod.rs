@@ -3,6 +3,7 @@
 mod cargo;
 mod check;
 mod class;
+mod environment;
 mod evidence;
 mod examine;
 mod junit;
@@ -15,7 +16,6 @@ mod test;
 pub(crate) use evidence::{evidence, runs};
 pub(crate) use merge::merge;
 pub(crate) use replay::replay;
-pub(crate) use riffle_runtime::build::rust::serve_as_wrapper;
 
 use super::Command;
 use crate::app::cli::leftovers::ScratchFolder;
@@ -35,4 +35,10 @@ fn scratch() -> Result<ScratchFolder> {
     let parent = std::env::temp_dir();
     ScratchFolder::new(&parent, "riffle-check-")
         .map_err(|cause| files::io_error("create a folder in", &parent, cause))
+}
+
+/// Returns unless cargo is running this process, as its runner of tests or its wrapper of rustc.
+pub(crate) fn serve_cargo() {
+    environment::serve_as_runner();
+    riffle_runtime::build::rust::serve_as_wrapper();
 }

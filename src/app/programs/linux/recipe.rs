@@ -2,6 +2,7 @@
 
 use super::super::RECIPE_FLAG;
 use super::cargo::{self, Selection};
+use super::environment::Variables;
 use riffle_base::results::Trace;
 use riffle_base::{Error, Flags, Result, files};
 use riffle_runtime::build::{c, rust};
@@ -42,10 +43,17 @@ pub(super) struct Files {
 pub(super) struct Executable {
     pub path: PathBuf,
     pub language: Language,
-    /// The package that it is a test of, which is where it runs.
-    pub package: Option<PathBuf>,
+    /// `None` unless it has a package's tests.
+    pub setting: Option<Setting>,
     pub arguments: Vec<String>,
     pub input: String,
+}
+
+/// Where cargo would run a test, and with what.
+pub(super) struct Setting {
+    pub package: PathBuf,
+    pub workspace: PathBuf,
+    pub variables: Variables,
 }
 
 fn is_rust(file: &Path) -> bool {
@@ -153,7 +161,7 @@ impl Files {
         Ok(Executable {
             path,
             language,
-            package: None,
+            setting: None,
             arguments: self.arguments.clone(),
             input: self.input.clone(),
         })
@@ -191,17 +199,23 @@ impl Recipe {
 impl Executable {
     /// Call it only in a process of its own.
     pub fn load(&self, scratch: &Path, max_memory: Option<u64>) -> Result<Runtime> {
-        if let Some(package) = &self.package {
+        let mut sources = std::env::current_dir().unwrap_or_default();
+        if let Some(Setting { package, workspace, variables }) = &self.setting {
             std::env::set_current_dir(package)
                 .map_err(|cause| files::io_error("enter", package, cause))?;
-            // SAFETY: no other thread of this process uses the environment.
-            unsafe { std::env::set_var("CARGO_MANIFEST_DIR", package) };
+            for (name, value) in variables {
+                // SAFETY: no other thread of this process uses the environment.
+                unsafe { std::env::set_var(name, value) };
+            }
+            // As in the messages of the compiler, and of a panic.
+            sources.clone_from(workspace);
         }
         let arguments = ["program"].into_iter().chain(self.arguments.iter().map(String::as_str));
         let invocation = Invocation {
             arguments: arguments.filter_map(|it| CString::new(it).ok()).collect(),
             input: self.input.clone().into_bytes(),
             test: None,
+            sources,
             scratch: scratch.join("files"),
             most_bytes: max_memory
                 .map_or(MOST_BYTES_IN_A_RUN, |it| MOST_BYTES_IN_A_RUN.min(it / 2)),

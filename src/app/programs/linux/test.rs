@@ -88,9 +88,9 @@ pub(super) fn run(args: &TestArgs, as_json: bool) -> Result<Exit> {
     for binary in &built.binaries {
         let source = binary
             .executable
-            .package
+            .setting
             .as_ref()
-            .and_then(|it| binary.target.src_path.strip_prefix(it).ok());
+            .and_then(|it| binary.target.src_path.strip_prefix(&it.package).ok());
         session.say(format!(
             "\nRunning {} of {}",
             source.unwrap_or(&binary.target.src_path),
@@ -114,11 +114,10 @@ pub(super) fn run(args: &TestArgs, as_json: bool) -> Result<Exit> {
             trace.save(&path).map(|()| Some(path))
         })?;
     }
-    let has_all_targets = !session.selection.flags.iter().any(|it| {
-        ["--lib", "--test", "--bin", "--example", "--bench", "--all-targets"]
-            .iter()
-            .any(|flag| it.starts_with(flag))
-    });
+    for package in &built.macros {
+        session.say(format!("\nTests of the procedural macro {package}: not checked"))?;
+    }
+    let has_all_targets = session.selection.has_usual_targets();
     for binary in built.binaries.iter().filter(|it| has_all_targets && it.target.doctest) {
         session.say(format!("\nDoc-tests of {}: not checked", binary.package))?;
     }
