@@ -40,6 +40,12 @@ fn lives_of_threads_and_their_memory() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn values_that_calls_and_libc_move() {
+    check_cases("values.c");
+}
+
+#[test]
 fn atomics_and_threads_of_c11() {
     check_cases("standard.c");
 }

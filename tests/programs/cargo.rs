@@ -77,6 +77,9 @@ fn each_test_of_a_crate_gets_its_verdict() {
     assert_eq!(names(&serde_json::from_str(&ignored).unwrap()), ["harness::ignored"]);
     assert_eq!(sandbox.json(3, &command("--lib opens_a_socket"))["tests"][0]["verdict"], "refused");
 
+    let shown = command("--lib lock_of_standard_output -- --nocapture --test-threads=1");
+    assert!(sandbox.expect(0, &shown).out.contains("false\ndonefalse\ndone\ntest "));
+
     let shard =
         |number| command(&format!("--lib five_updates --shard {number}/3 --json > {number}.json"));
     (1..=3).for_each(|number| _ = sandbox.expect(0, &shard(number)));

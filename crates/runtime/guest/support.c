@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <threads.h>
+#include <time.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -364,6 +365,14 @@ REPLACEABLE char *strtok(char *text, const char *separators) {
     __tsan_write_range(&state_of_strtok, sizeof state_of_strtok);
     return strtok_r(text, separators, &state_of_strtok);
 }
+
+static struct tm state_of_localtime;
+static char state_of_asctime[26];
+
+REPLACEABLE struct tm *localtime(const time_t *time) { return localtime_r(time, &state_of_localtime); }
+REPLACEABLE struct tm *gmtime(const time_t *time) { return gmtime_r(time, &state_of_localtime); }
+REPLACEABLE char *asctime(const struct tm *date) { return asctime_r(date, state_of_asctime); }
+REPLACEABLE char *ctime(const time_t *time) { return ctime_r(time, state_of_asctime); }
 
 REPLACEABLE char *optarg;
 REPLACEABLE int optind = 1, opterr = 1, optopt;

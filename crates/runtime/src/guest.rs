@@ -68,7 +68,11 @@ impl Program for Guest {
 
     #[inline]
     fn sees(&mut self, _thread: ThreadId, happened: &[u32]) {
-        with_world(|world| happened.clone_into(&mut world.clock));
+        with_world(|world| match (world.clock.as_mut_array::<4>(), happened.as_array()) {
+            // With few threads this spares a call, at every switch.
+            (Some(clock), Some(happened)) => *clock = *happened,
+            _ => happened.clone_into(&mut world.clock),
+        });
     }
 
     fn holds(&mut self, object: Object, value: u64) {
@@ -179,6 +183,12 @@ impl Program for Guest {
             String::from_utf8_lossy(&world.notes.output)
                 .replace(|it: char| it.is_control() && !it.is_ascii_whitespace(), "")
         })
+    }
+
+    fn assumptions(&self) -> Vec<Phrase> {
+        vec![phrase!(
+            "no race lies wholly in what the standard library does unseen, in its compiled parts"
+        )]
     }
 
     /// Padding and memory that was never written may have any value.

@@ -210,6 +210,40 @@ pub unsafe extern "C" fn enter_any_access() {
     )
 }
 
+/// For a move at `r11`, whose shape lies in the instruction after the call. It keeps every other
+/// register, and the flags.
+#[unsafe(naked)]
+pub unsafe extern "C" fn enter_move() {
+    static mut SAVED_R10: u64 = 0;
+    naked_asm!(
+        "mov [rip + {r10}], r10; mov r10, [rip + {running}]",
+        "mov [r10 + {stack}], rsp; mov rsp, [r10 + {top}]; pushfq; push qword ptr [rip + {r10}]",
+        "push rax; push rcx; mov rax, [r10 + {stack}]; mov rax, [rax]; mov eax, [rax + 3]",
+        "test eax, {repeated}; jnz 2f",
+        "lea rcx, [r11 + 16]; cmp r11, [r10 + {stack}]; jb 2f; cmp rcx, [r10 + {shared}]; jbe 3f",
+        "2: push rdx; push rsi; push rdi; push r8; push r9; sub rsp, 264",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; movaps [rsp + 16 * \\n], xmm\\n; .endr",
+        "mov [r10 + {saved}], rbp; mov [r10 + {saved} + 8], rbx; mov [r10 + {saved} + 16], r12",
+        "mov [r10 + {saved} + 24], r13; mov [r10 + {saved} + 32], r14; mov [r10 + {saved} + 40], r15",
+        "mov rdi, [rip + {host}]; wrfsbase rdi",
+        "mov rdi, r11; mov rsi, rax; mov rdx, rcx; call {hook}",
+        "mov r10, [rip + {running}]; mov rdi, [r10 + {pointer}]; wrfsbase rdi",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; movaps xmm\\n, [rsp + 16 * \\n]; .endr",
+        "add rsp, 264; pop r9; pop r8; pop rdi; pop rsi; pop rdx",
+        "3: mov r11, [r10 + {stack}]; pop rcx; pop rax; pop r10; popfq; mov rsp, r11; ret",
+        r10 = sym SAVED_R10,
+        running = sym RUNNING,
+        host = sym HOST_THREAD_POINTER,
+        hook = sym crate::memory::access::moved,
+        repeated = const crate::memory::access::REPEATED,
+        stack = const offset_of!(Context, stack_pointer),
+        saved = const offset_of!(Context, registers),
+        shared = const offset_of!(Context, shared_from),
+        pointer = const offset_of!(Context, thread_pointer),
+        top = const offset_of!(Context, top_of_host_stack),
+    )
+}
+
 /// For `memmove`, which unoptimised code calls for each large value. `r11` has its hook.
 #[unsafe(naked)]
 pub unsafe extern "C" fn enter_copy() {

@@ -179,7 +179,19 @@ extern "C" fn on_fault(cause: u64, address: u64) -> ! {
         threads::idle_if_main();
     }
     let is_overflow = area_of(address) == Area::Stack(me) && address < layout::stack_of(me).start;
+    let (wanted, given) = (
+        with_world(|world| world.thread().life.birth.stack_bytes),
+        layout::STACK.end - layout::STACK.start,
+    );
+    // One large frame may reach far below the stack.
+    let is_below_the_stack = (layout::stack_of(me).end - wanted.min(1 << 32)
+        ..layout::stack_of(me).start)
+        .contains(&address);
     fault::fail_by(match cause as c_int {
+        libc::SIGSEGV if is_below_the_stack => fault::refuse(&format!(
+            "a thread asks for more than {} MiB of stack, and needs it",
+            given >> 20
+        )),
         _ if cause == NEVER_ENDS || cause == IDLES => {
             fault::fail(Fault::Endless(with_world(World::site)))
         }

@@ -25,22 +25,25 @@ pub(crate) struct TestArgs {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Build the tests, and check none
+    #[arg(long)]
+    pub no_run: bool,
     #[command(flatten)]
     pub search: SearchArgs,
     #[command(flatten)]
     pub cargo: CargoArgs,
-    /// As for `cargo test`: more filters, --exact, --skip NAME, --ignored, --include-ignored, --list
+    /// As for `cargo test`: more filters, --exact, --skip NAME, --ignored, --include-ignored, --list, --no-capture
     #[arg(last = true)]
     pub harness: Vec<String>,
 }
 
 /// Writes the flags that go to cargo as they are, and the method that gives them as words.
 macro_rules! cargo_flags {
-    (switches: $($switch:ident $(or $alias:literal)?),*; lists: $($list:ident $(or $short:literal)?),*) => {
+    (switches: $($switch:ident $(or $alias:literal)? $(short $letter:literal)?),*; lists: $($list:ident $(or $short:literal)?),*) => {
         #[derive(clap::Args)]
         #[command(next_help_heading = "As for cargo test")]
         pub(crate) struct CargoArgs {
-            $(#[arg(long $(, alias = $alias)?)] $switch: bool,)*
+            $(#[arg(long $(, alias = $alias)? $(, short = $letter)?)] $switch: bool,)*
             $(#[arg(long, value_name = "NAME" $(, short = $short)?)] $list: Vec<String>,)*
             #[arg(long, value_name = "PATH")]
             pub manifest_path: Option<PathBuf>,
@@ -60,8 +63,8 @@ macro_rules! cargo_flags {
 }
 
 cargo_flags! {
-    switches: workspace or "all", lib, bins, tests, examples, benches, all_targets, all_features, no_default_features, release, locked, offline, frozen, quiet;
-    lists: package or 'p', exclude, bin, test, example, bench, features or 'F', profile, config
+    switches: workspace or "all", lib, bins, tests, examples, benches, all_targets, all_features, no_default_features, release, locked, offline, frozen, quiet short 'q', verbose short 'v', no_fail_fast;
+    lists: package or 'p', exclude, bin, test, example, bench, features or 'F', profile, config, color
 }
 
 #[derive(clap::Args)]

@@ -144,6 +144,25 @@ CASE(line_from_a_stream) {
     std::getline(input, name);
 }
 
+// no-data-race
+CASE(shared_log) {
+    std::ofstream log("log.txt");
+    std::jthread other([&] { log << 1; });
+    log << 2;
+}
+
+// passes
+CASE(shared_cout_and_locked_log) {
+    std::ostringstream log;
+    auto note = [&] {
+        std::cout << 1 << std::endl;
+        std::lock_guard lock(first);
+        log << 2;
+    };
+    std::jthread other(note);
+    note();
+}
+
 // no-panic
 CASE(random_device) {
     std::mt19937 random(std::random_device{}());

@@ -289,3 +289,11 @@ static void *split(void *unused) {
 
 // no-data-race | state_of_strtok
 CASE(two_in_strtok) { together(split, split); }
+
+// nothing-found | runs cut after 600 operations
+CASE(customers_for_ever) {
+    while (1) {
+        pthread_detach(start(add_locked, NULL));
+        sleep(1);
+    }
+}

@@ -14,6 +14,8 @@ const LONGEST_TURN: usize = 64;
 const NANOS_IN_AN_OPERATION: u64 = 1_000;
 /// but no sooner or later than after so many.
 const OPERATIONS_BEFORE_AN_EXPIRY: (u64, u64) = (1_000, LIVELOCK_OPERATIONS / 4);
+/// A program that has started so many threads is taken to do that for ever.
+pub const ENDLESS_THREADS: usize = 1_000;
 /// How long other threads may run on while the first is ending the process.
 pub const OPERATIONS_AFTER_EXIT: u64 = 200;
 
@@ -48,6 +50,9 @@ impl Execution<'_> {
         while self.operations < limit {
             if self.has_exited() {
                 limit = limit.min(self.operations + OPERATIONS_AFTER_EXIT);
+            }
+            if self.settings.allows_endless_runs && self.threads.len() >= ENDLESS_THREADS {
+                break;
             }
             if must_pause(self) {
                 self.retry_waiters()?;

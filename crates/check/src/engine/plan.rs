@@ -5,6 +5,7 @@
 
 use super::bounds::{Bounds, Coverage, budget_of};
 use super::crew::Crew;
+use super::fair::ENDLESS_THREADS;
 use super::halt::Lessons;
 use super::random::{Sampling, Strategy};
 use super::script::Found;
@@ -32,6 +33,7 @@ const PREEMPTIONS_OF_A_PASS: u32 = 2;
 const SHORTEST_TIME_FOR_A_RUN: Duration = Duration::from_secs(10);
 /// Where a program that does not end is cut, in operations for each of its threads.
 const DEPTH_FOR_EACH_THREAD: u64 = 200;
+const DEPTH_WITH_ENDLESS_THREADS: u64 = 600;
 
 /// What the stages of a check have come to.
 pub struct Outcome {
@@ -183,8 +185,10 @@ impl Plan<'_> {
             return Err(Over);
         }
         if coverage.cuts.depth {
-            self.outcome.settings.limits.max_operations =
-                Some(DEPTH_FOR_EACH_THREAD * coverage.threads as u64);
+            self.outcome.settings.limits.max_operations = Some(match coverage.threads {
+                ENDLESS_THREADS.. => DEPTH_WITH_ENDLESS_THREADS,
+                threads => DEPTH_FOR_EACH_THREAD * threads as u64,
+            });
         }
         // A whole program is worth more runs for the sake of its random numbers.
         let is_open = coverage.has_drawn || coverage.cuts.deviations.contains(&true);

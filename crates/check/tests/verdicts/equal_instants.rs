@@ -24,3 +24,13 @@ fn passes_timers_with_serial_numbers() {
         assert_eq!(timers.into_values().collect::<Vec<_>>(), ["first", "second"]);
     });
 }
+
+#[test]
+#[should_panic(expected = "is violated")]
+fn finds_timer_lost_between_two_wheels() {
+    riffle::check(|| {
+        let millis = Instant::now().elapsed().as_millis();
+        let (is_in_fine_wheel, is_in_coarse_wheel) = (millis < 64, millis >= 256);
+        assert!(is_in_fine_wheel || is_in_coarse_wheel, "a timer is lost");
+    });
+}

@@ -1,6 +1,7 @@
 //! Runs one test, or a `main`, and stands in for the functions of std that the loader replaces.
 
 use crate::runtime::{self, fail, text_of};
+use std::io::Write;
 use std::panic::{self, RefUnwindSafe, catch_unwind};
 use test::{ShouldPanic, TestDescAndFn, TestFn};
 
@@ -68,7 +69,10 @@ pub fn riffle_start_rust(main: &(dyn Fn() -> i32 + Sync + RefUnwindSafe)) -> isi
 
 #[unsafe(no_mangle)]
 pub fn riffle_print(arguments: std::fmt::Arguments<'_>) {
-    let text = std::fmt::format(arguments);
-    // SAFETY: the pointer and the length are those of the text.
-    unsafe { runtime::riffle_output(text.as_ptr(), text.len()) };
+    crate::io::stdout().write_fmt(arguments).expect("it cannot fail");
+}
+
+#[unsafe(no_mangle)]
+pub fn riffle_eprint(arguments: std::fmt::Arguments<'_>) {
+    crate::io::stderr().write_fmt(arguments).expect("it cannot fail");
 }

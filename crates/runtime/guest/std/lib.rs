@@ -10,6 +10,7 @@
 extern crate test;
 
 mod harness;
+pub mod io;
 mod runtime;
 pub mod sync;
 pub mod thread;

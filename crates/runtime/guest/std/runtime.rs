@@ -16,6 +16,7 @@ pub struct Spawn {
     pub name: *const u8,
     pub name_bytes: usize,
     pub scope: usize,
+    pub stack_bytes: usize,
 }
 
 // A hook that is safe only keeps state about the address, or follows a reference.
@@ -57,6 +58,8 @@ unsafe extern "C" {
     pub safe fn riffle_park(nanos: u64);
     pub safe fn riffle_unpark(thread: usize);
     pub safe fn pthread_self() -> usize;
+    pub safe fn riffle_need_stream_locks();
+    pub safe fn riffle_has_stream_locks() -> bool;
     pub fn riffle_output(text: *const u8, bytes: usize);
     pub fn riffle_note_panic(text: *const u8, bytes: usize);
     fn riffle_fail(text: *const u8, bytes: usize, is_fatal: bool);

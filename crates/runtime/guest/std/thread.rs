@@ -187,20 +187,20 @@ impl<T> std::os::unix::thread::JoinHandleExt for JoinHandle<T> {
 #[derive(Debug)]
 pub struct Builder {
     name: Option<String>,
+    stack_bytes: usize,
 }
 
 impl Builder {
     pub fn new() -> Self {
-        Self { name: None }
+        Self { name: None, stack_bytes: 0 }
     }
 
     pub fn name(self, name: String) -> Self {
-        Self { name: Some(name) }
+        Self { name: Some(name), ..self }
     }
 
-    /// Every thread has a large stack.
-    pub fn stack_size(self, _size: usize) -> Self {
-        self
+    pub fn stack_size(self, size: usize) -> Self {
+        Self { stack_bytes: size, ..self }
     }
 
     pub fn spawn<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(
@@ -255,6 +255,7 @@ impl Builder {
                 name: name.map_or(ptr::null(), str::as_ptr),
                 name_bytes: name.map_or(0, str::len),
                 scope,
+                stack_bytes: self.stack_bytes,
             })
         };
         Handle { thread: Thread::new(number, name), packet: start.cast() }

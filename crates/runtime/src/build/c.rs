@@ -1,7 +1,8 @@
 //! Builds a program of C or C++ files.
 
-use super::{build_support, compiler, link_arguments, run};
-use riffle_base::Result;
+use super::{build_support, compiler, link_arguments, moves, run};
+use riffle_base::{Result, files};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Without optimisation every access stays, and a story can name every variable.
@@ -50,13 +51,17 @@ pub fn build(sources: &[PathBuf], flags: &[String], folder: &Path) -> Result<Pat
             .args(CPP_FLAGS.iter().filter(|_| is_cpp(source)))
             .args(instrumenting_flags())
             .args(no_calls_at_entries);
-        run(compile
-            .args(["-fexceptions", "-pthread", "-fopenmp"])
-            .args(&flags)
-            .arg("-c")
-            .arg(source)
-            .arg("-o")
-            .arg(&object))?;
+        compile.args(["-fexceptions", "-pthread", "-fopenmp"]).args(&flags).arg(source);
+        if is_clang {
+            run(compile.arg("-c").arg("-o").arg(&object))?;
+        } else {
+            let assembly = object.with_extension("s");
+            run(compile.args(moves::FLAGS).arg("-S").arg("-o").arg(&assembly))?;
+            fs::read(&assembly)
+                .and_then(|it| fs::write(&assembly, moves::instrument(&it)))
+                .map_err(|cause| files::io_error("write", &assembly, cause))?;
+            run(compiler_for(is_cpp(source)).arg("-c").arg(&assembly).arg("-o").arg(&object))?;
+        }
         // OpenMP is then refused by name, where its pragmas would be ignored.
         link.arg(object).args((!is_clang).then_some("-fopenmp"));
     }

@@ -1,6 +1,7 @@
 //! Compiles a program with its compiler's thread instrumentation, and links it for our loader.
 
 pub mod c;
+mod moves;
 pub mod rust;
 
 use crate::hooks;

@@ -20,10 +20,11 @@ macro_rules! sources {
     };
 }
 
-const STAND_IN: [(&str, &str); 10] = sources!(
+const STAND_IN: [(&str, &str); 11] = sources!(
     "lib.rs",
     "runtime.rs",
     "harness.rs",
+    "io.rs",
     "thread.rs",
     "sync/mod.rs",
     "sync/barrier.rs",
@@ -107,7 +108,7 @@ fn instrument(rustc: &mut Command, folder: &Path, is_executable: bool) {
     if is_executable {
         let arguments = link_arguments(folder)
             .into_iter()
-            .chain(["-Wl,-u,riffle_print,-u,riffle_start_rust".into()]);
+            .chain(["-Wl,-u,riffle_print,-u,riffle_eprint,-u,riffle_start_rust".into()]);
         rustc.args(arguments.map(|it| OsString::from_iter(["-Clink-arg=".into(), it])));
     }
 }

@@ -82,7 +82,7 @@ impl Names {
     }
 
     fn variables(&self, frames: &[Frame]) -> Vec<Named> {
-        let mut places = Vec::new();
+        let (mut places, mut out_of_scope) = (Vec::new(), Vec::new());
         for variable in &self.0.variables {
             let named = |address| Named {
                 name: variable.name.clone(),
@@ -95,12 +95,22 @@ impl Names {
                     places.push(named(address))
                 }
                 Storage::Static(_) => {}
-                Storage::Local { code, offset } => {
-                    let calls = frames.iter().filter(|it| code.contains(&it.code));
-                    places.extend(calls.map(|it| named(it.pointer.wrapping_add_signed(*offset))));
+                Storage::Local { code, offset, block } => {
+                    for call in frames.iter().filter(|it| code.contains(&it.code)) {
+                        let is_in_scope = block.is_empty()
+                            || block.iter().any(|it| it.contains(&(call.code - 1)));
+                        let list = if is_in_scope { &mut places } else { &mut out_of_scope };
+                        list.push(named(call.pointer.wrapping_add_signed(*offset)));
+                    }
                 }
             }
         }
+        // A thread may still use a variable whose block has ended, unless another has its place.
+        let overlap = |one: &Named, other: &Named| {
+            self.spans(one, other.address) || self.spans(other, one.address)
+        };
+        out_of_scope.retain(|gone| !places.iter().any(|it| overlap(it, gone)));
+        places.extend(out_of_scope);
         places
     }
 

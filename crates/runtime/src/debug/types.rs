@@ -42,6 +42,8 @@ pub enum Storage {
     Local {
         code: Range<u64>,
         offset: i64,
+        /// The code of its block, if that is an inner one. Other blocks may have variables at the same place.
+        block: Vec<Range<u64>>,
     },
 }
 
@@ -64,6 +66,7 @@ struct Scope {
     is_library: bool,
     /// The code of the function, and how far its frame base is from the frame pointer.
     function: Option<(Range<u64>, i64)>,
+    block: Vec<Range<u64>>,
 }
 
 type Entry<'a> = DebuggingInformationEntry<'a, 'a, Reader>;
@@ -131,10 +134,18 @@ impl Types {
                 None
             }
             DW_TAG_subprogram => {
-                scope.function = function(unit, &entry);
+                (scope.function, scope.block) = (function(unit, &entry), Vec::new());
                 self.is_main_void |= own_name.as_deref() == Some("main")
                     && of_type.is_none()
                     && scope.function.is_some();
+                None
+            }
+            DW_TAG_lexical_block => {
+                let mut ranges = unit.die_ranges(&entry)?;
+                let ranges = std::iter::from_fn(|| ranges.next().ok()?);
+                scope.block = ranges
+                    .map(|it| IMAGE_BASE.wrapping_add(it.begin)..IMAGE_BASE.wrapping_add(it.end))
+                    .collect();
                 None
             }
             DW_TAG_base_type | DW_TAG_enumeration_type => Some(Type::Plain { bytes }),
@@ -214,7 +225,7 @@ fn variable(unit: Unit, entry: &Entry, scope: &Scope) -> Option<Variable> {
         }
         Operation::FrameOffset { offset } if !scope.is_library => {
             let (code, base) = scope.function.clone()?;
-            Storage::Local { code, offset: base + offset }
+            Storage::Local { code, offset: base + offset, block: scope.block.clone() }
         }
         _ => return None,
     };

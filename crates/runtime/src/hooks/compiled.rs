@@ -1,4 +1,4 @@
-//! The accesses that compiled functions of Rust's std and of libstdc++ make to their callers' data.
+//! The accesses that compiled functions of Rust's std, libstdc++ and libc make to their callers' data.
 //!
 //! No instrumentation shows them, so they are checked as each such function is entered.
 
@@ -6,27 +6,36 @@ use crate::debug::Symbol;
 use crate::memory::access::touch;
 use crate::memory::layout::{Address, Area, area_of};
 use crate::memory::shadow::Kind;
+use crate::world::with_world;
+use Effect::{CString, Reads, Stream, Text, Writes};
 
 /// Each names its first argument, counted from 0. A result that is returned in memory counts as one.
 #[derive(Clone, Copy)]
 pub enum Effect {
     /// It points to so many bytes.
-    Value(usize, u64, Kind),
+    Reads(usize, u64),
+    /// Where the size depends on the call, the first byte stands for the rest.
+    Writes(usize, u64),
     /// It points to text, whose length is the next.
     Text(usize),
-    /// It points to a `String`, which is read.
+    CString(usize),
+    /// It points to Rust's `String`, which is read.
     String(usize),
+    /// It points to a stream of C++, in whose buffer the pointer at this offset moves on.
+    Stream(usize, u64),
 }
 
 /// One such function.
 pub struct Entry {
-    pub effect: Effect,
+    pub effects: Vec<Effect>,
     /// Where its own code goes on.
     pub code: u64,
 }
 
 /// Parts of mangled names, to spare demangling all the others.
-const RUST_CLUES: [&str; 3] = ["3fmt", "3str", "6string"];
+const RUST_CLUES: [&str; 5] = ["3fmt", "3str", "6string", "4path", "4time"];
+/// A `Duration`, or a point in time, without its padding.
+const TIME_BYTES: u64 = 12;
 
 pub fn effect_of(function: &Symbol) -> Option<Effect> {
     let may_be_rust = RUST_CLUES.iter().any(|&it| function.mangled.contains(it));
@@ -34,43 +43,61 @@ pub fn effect_of(function: &Symbol) -> Option<Effect> {
 }
 
 fn in_rust(name: &str) -> Option<Effect> {
-    Some(match name {
-        "<str as core::fmt::Display>::fmt"
-        | "<str as core::fmt::Debug>::fmt"
-        | "core::str::count::do_count_chars"
-        | "core::str::count::char_count_general_case" => Effect::Text(0),
-        "<core::fmt::Formatter>::pad"
-        | "<core::fmt::Formatter>::write_str"
-        | "<core::fmt::Formatter as core::fmt::Write>::write_str"
-        | "<core::str::pattern::StrSearcher>::new"
-        | "<alloc::string::String>::from_utf8_lossy"
-        | "<str>::to_lowercase"
-        | "<str>::to_uppercase"
-        | "core::str::converts::from_utf8" => Effect::Text(1),
-        "<alloc::string::String as core::clone::Clone>::clone"
-        | "<alloc::string::String as core::clone::Clone>::clone_from" => Effect::String(1),
-        _ => {
-            let (of_type, style) = name.strip_suffix(">::fmt")?.split_once(" as core::fmt::")?;
-            let bytes = match of_type.strip_prefix('<')? {
-                "core::time::Duration" => 12,
-                "char" | "f32" => 4,
-                "f64" => 8,
-                // That is compiled with the program, and calls one of the others.
-                _ if style == "Debug" => return None,
-                "bool" => 1,
-                "usize" | "isize" => 8,
-                integer => integer.strip_prefix(['u', 'i'])?.parse::<u64>().ok()? / 8,
-            };
-            Effect::Value(0, bytes, Kind::Read)
+    let (owner, method) = name.rsplit_once("::")?;
+    Some(match (owner, method) {
+        ("core::str::count", _) | ("<f32 as core::str::traits::FromStr>", _) => Text(0),
+        ("<core::fmt::Formatter>", "pad" | "write_str")
+        | ("<core::fmt::Formatter as core::fmt::Write>", "write_str")
+        | ("<core::str::pattern::StrSearcher>", "new")
+        | ("<f64 as core::str::traits::FromStr>", _)
+        | ("<alloc::string::String>", "from_utf8_lossy")
+        | ("<str>", "to_lowercase" | "to_uppercase")
+        | ("core::str::converts", "from_utf8")
+        | ("<std::path::Path>", "to_path_buf" | "_join" | "components") => Text(1),
+        ("<alloc::string::String as core::clone::Clone>", _) => Effect::String(1),
+        ("<std::path::PathBuf>", "_push" | "pop" | "_set_extension" | "_set_file_name") => {
+            Writes(0, 24)
         }
+        ("<std::time::Instant>", "elapsed" | "duration_since" | "saturating_duration_since")
+        | ("<std::time::Instant>", "checked_duration_since" | "checked_add" | "checked_sub") => {
+            Reads(0, TIME_BYTES)
+        }
+        ("<std::time::SystemTime>", "elapsed" | "duration_since") => Reads(1, TIME_BYTES),
+        (_, "add_assign" | "sub_assign") if owner.starts_with("<std::time::") => {
+            Writes(0, TIME_BYTES)
+        }
+        (_, "fmt") => return formatting(owner),
+        _ => return None,
     })
 }
 
-/// Input, into a number, a character or a string. Output is copied, which is seen anyway.
+/// `owner` is such as `<u8 as core::fmt::Display>`.
+fn formatting(owner: &str) -> Option<Effect> {
+    let (of_type, style) = owner.strip_prefix('<')?.split_once(" as core::fmt::")?;
+    let bytes = match of_type {
+        "str" => return Some(Text(0)),
+        "core::time::Duration" => TIME_BYTES,
+        "char" | "f32" => 4,
+        "f64" => 8,
+        // That is compiled with the program, and calls one of the others.
+        _ if style == "Debug>" => return None,
+        "bool" => 1,
+        "usize" | "isize" => 8,
+        integer => integer.strip_prefix(['u', 'i'])?.parse::<u64>().ok()? / 8,
+    };
+    Some(Reads(0, bytes))
+}
+
 fn in_cpp(mangled: &str) -> Option<Effect> {
     const INTO_A_STRING: [&str; 2] =
         ["_ZStrsIcSt11char_traitsIcESaIcEE", "_ZSt7getlineIcSt11char_traitsIcESaIcEE"];
     let bytes = match mangled {
+        // Every input and output begins by making a sentry.
+        "_ZNSi6sentryC1ERSib" => return Some(Stream(1, 16)),
+        "_ZNSo6sentryC1ERSo" => return Some(Stream(1, 40)),
+        _ if mangled.starts_with("_ZNSt8__detail15_List_node_base10_M_reverse") => {
+            return Some(Writes(0, 16));
+        }
         "_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_" | "_ZNSi3getERc" => 1,
         // Its pointer and its length.
         _ if INTO_A_STRING.iter().any(|it| mangled.starts_with(it)) => 16,
@@ -85,24 +112,84 @@ fn in_cpp(mangled: &str) -> Option<Effect> {
             }
         }
     };
-    Some(Effect::Value(1, bytes, Kind::Write))
+    Some(Writes(1, bytes))
+}
+
+/// For an import of a program in C. None of these has a floating argument, or a list of them.
+pub fn in_libc(name: &str) -> &'static [Effect] {
+    /// The numbers in a `struct tm`.
+    const DATE: u64 = 36;
+    match name.trim_start_matches("__isoc23_") {
+        "atoi" | "atol" | "atoll" | "atof" | "perror" | "getenv" | "fopen" | "fopen64" => {
+            &[CString(0)]
+        }
+        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "strtof" | "strtold" => {
+            &[CString(0), Writes(1, 8)]
+        }
+        "strspn" | "strcspn" | "strpbrk" | "strcasecmp" | "strcoll" => &[CString(0), CString(1)],
+        "strtok_r" => &[Writes(0, 1), Writes(2, 8)],
+        "strsep" | "time" => &[Writes(0, 8)],
+        "vsnprintf" | "vsprintf" | "mbstowcs" | "wcstombs" | "wcscpy" | "getcwd" => &[Writes(0, 1)],
+        "strerror_r" | "__xpg_strerror_r" => &[Writes(1, 1)],
+        "rand_r" => &[Writes(0, 4)],
+        "erand48" | "nrand48" => &[Writes(0, 6)],
+        "gettimeofday" | "timespec_get" => &[Writes(0, 16)],
+        "clock_gettime" => &[Writes(1, 16)],
+        "nanosleep" | "thrd_sleep" => &[Reads(0, 16)],
+        "gmtime_r" | "localtime_r" => &[Reads(0, 8), Writes(1, DATE)],
+        "mktime" | "timegm" => &[Writes(0, DATE)],
+        "ctime_r" => &[Reads(0, 8), Writes(1, 26)],
+        "asctime_r" => &[Reads(0, DATE), Writes(1, 26)],
+        "strftime" => &[Reads(3, DATE), Writes(0, 1)],
+        "sem_getvalue" => &[Writes(1, 4)],
+        _ => &[],
+    }
 }
 
 /// Gives where the function goes on.
 pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
-    match entry.effect {
-        Effect::Value(index, bytes, kind) => touch(Address(arguments[index]), bytes, kind),
-        Effect::Text(index) => touch(Address(arguments[index]), arguments[index + 1], Kind::Read),
-        Effect::String(index) => {
-            let string = Address(arguments[index]);
-            touch(string, size_of::<[u64; 3]>() as u64, Kind::Read);
-            // Whatever the order of the fields, the length is the least, and the pointer the greatest.
-            let mut fields = string.read::<[u64; 3]>();
-            fields.sort_unstable();
-            if area_of(fields[2]) != Area::Outside {
-                touch(Address(fields[2]), fields[0], Kind::Read);
+    let pointer = |index: usize| Address(arguments[index]);
+    for &effect in &entry.effects {
+        match effect {
+            Reads(index, bytes) => touch(pointer(index), bytes, Kind::Read),
+            Writes(index, bytes) => touch(pointer(index), bytes, Kind::Write),
+            Text(index) => touch(pointer(index), arguments[index + 1], Kind::Read),
+            CString(index) if pointer(index).is_null() => {}
+            CString(index) => {
+                touch(pointer(index), pointer(index).string().count_bytes() as u64 + 1, Kind::Read)
             }
+            Effect::String(index) => read_string(pointer(index)),
+            Stream(index, offset) => use_stream(pointer(index), offset),
         }
     }
     entry.code
+}
+
+fn read_string(string: Address) {
+    touch(string, size_of::<[u64; 3]>() as u64, Kind::Read);
+    // Whatever the order of the fields, the length is the least, and the pointer the greatest.
+    let mut fields = string.read::<[u64; 3]>();
+    fields.sort_unstable();
+    if area_of(fields[2]) != Area::Outside {
+        touch(Address(fields[2]), fields[0], Kind::Read);
+    }
+}
+
+/// libstdc++'s layout is part of its stable ABI.
+fn use_stream(stream: Address, offset: u64) {
+    const OFFSET_OF_BASE: u64 = 24;
+    const BUFFER: u64 = 232;
+    let base = stream.plus(Address(stream.read::<u64>() - OFFSET_OF_BASE).read());
+    let buffer: Address = base.plus(BUFFER).read();
+    // Threads may share `cout` and its like.
+    let is_standard = with_world(|world| {
+        world
+            .image
+            .symbols
+            .static_at(buffer.0)
+            .is_some_and(|it| it.mangled.contains("__gnu_internal"))
+    });
+    if !is_standard {
+        touch(buffer.plus(offset), 8, Kind::Write);
+    }
 }

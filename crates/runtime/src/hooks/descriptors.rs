@@ -30,6 +30,7 @@ pub fn table() -> Table {
         "fcntl" | "fcntl64" => control,
         "ioctl" => control_device,
         "isatty" => super::succeed,
+        "tcgetattr" | "tcsetattr" | "tcflush" => no_terminal,
         "eventfd" => eventfd,
         "pipe" => pipe,
         "pipe2" => pipe_with_flags,
@@ -117,6 +118,7 @@ pub extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
 }
 
 pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
+    touch(buffer, bytes, Kind::Read);
     if matches!(descriptor, 1 | 2) {
         files::print(buffer.bytes(bytes));
         return bytes as i64;
@@ -187,6 +189,10 @@ pub extern "C" fn control_device(descriptor: c_int, request: u64, argument: Addr
         }
         _ => failing(libc::ENOTTY),
     }
+}
+
+extern "C" fn no_terminal() -> i64 {
+    failing(libc::ENOTTY)
 }
 
 pub extern "C" fn eventfd(value: u32, flags: c_int) -> i64 {

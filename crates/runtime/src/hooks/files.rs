@@ -79,6 +79,7 @@ pub fn table() -> Table {
         "unlink" | "remove" | "rmdir" => remove,
         "unlinkat" => remove_at,
         "rename" => rename,
+        "renameat" => rename_at,
         "opendir" => open_folder,
         "fdopendir" => folder_of,
         "closedir" => close_folder,
@@ -322,6 +323,11 @@ extern "C" fn access(path: Address, mode: c_int) -> c_int {
 }
 
 extern "C" fn read_link(path: Address, result: *mut c_char, bytes: usize) -> isize {
+    if path.string() == c"/proc/self/exe" {
+        let own = with_world(|world| world.image).path.as_os_str().as_bytes();
+        Address(result as u64).write_bytes(&own[..own.len().min(bytes)]);
+        return own.len().min(bytes) as isize;
+    }
     // SAFETY: the pointer is the guest's own, as for `Address`.
     unsafe { libc::readlink(real(libc::AT_FDCWD, path, false).as_ptr(), result, bytes) }
 }
@@ -372,11 +378,15 @@ extern "C" fn remove(path: Address) -> c_int {
     remove_at(libc::AT_FDCWD, path)
 }
 
-extern "C" fn rename(from: Address, to: Address) -> c_int {
-    let to = with_world(|world| world.files.for_writing(&world.files.meant(libc::AT_FDCWD, to)));
+pub extern "C" fn rename_at(folder: c_int, from: Address, to_folder: c_int, to: Address) -> c_int {
+    let to = with_world(|world| world.files.for_writing(&world.files.meant(to_folder, to)));
     let to = CString::new(to.into_os_string().into_vec()).expect("it is made of C strings");
     // SAFETY: both are C strings.
-    take_away(libc::AT_FDCWD, from, |copy| unsafe { libc::rename(copy, to.as_ptr()) })
+    take_away(folder, from, |copy| unsafe { libc::rename(copy, to.as_ptr()) })
+}
+
+extern "C" fn rename(from: Address, to: Address) -> c_int {
+    rename_at(libc::AT_FDCWD, from, libc::AT_FDCWD, to)
 }
 
 extern "C" fn open_folder(path: Address) -> *mut libc::DIR {

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub fn futex(address: Address, operation: i32, value: u32, timeout: Address) -> i64 {
     if atomics::is_of_std(address) {
         fault::refuse(
-            "it holds the lock of a standard stream while another thread wants it, which riffle does not model",
+            "it holds the lock of standard input while another thread wants it, which riffle does not model",
         );
     }
     let call = Call::new();

@@ -48,7 +48,7 @@ pub enum Hook {
     Copy(u64),
     /// The address of a [`compiled::Entry`].
     Entry(u64),
-    /// The address of a function that uses no stack and no thread-local, and needs no check.
+    /// The address of a function that the guest may call directly, on its own stack and thread pointer.
     Leaf(u64),
 }
 

@@ -15,6 +15,7 @@ pub fn table(language: Language) -> Table {
         "__tsan_vptr_update" => update_vtable,
     };
     table.push(("__tsan_vptr_read", Hook::Access(8)));
+    table.push(("riffle_move", Hook::Leaf(crate::machine::enter_move as *const () as u64)));
     // In C, a volatile flag is a race like any other.
     let volatile = if language == Language::Rust { VOLATILE } else { 0 };
     for (prefix, flags) in

@@ -24,6 +24,8 @@ const DISCONNECTED: u64 = u64::MAX - 1;
 
 /// A scope waits only for its threads' closures, and not for the destructors of their thread-locals.
 const LATE_DESTRUCTORS: Detail = Topic::Own.of(4);
+/// Until a program locks a standard stream itself, printing takes no lock.
+const STREAM_LOCKS: Detail = Topic::Own.of(6);
 const SCOPE: &Wording = &Wording {
     name: "join",
     tell: |seen| seen.is_blocked.then(|| phrase!("waits for a thread of its scope")),
@@ -31,6 +33,8 @@ const SCOPE: &Wording = &Wording {
 
 pub fn table() -> Table {
     let mut table = hooks! {
+        "riffle_need_stream_locks" => need_stream_locks,
+        "riffle_has_stream_locks" => has_stream_locks,
         "riffle_lock" => locks::lock_word,
         "riffle_try_lock" => locks::try_word,
         "riffle_unlock" => locks::unlock_word,
@@ -231,15 +235,33 @@ struct Spawn {
     name: Address,
     name_bytes: u64,
     scope: u64,
+    stack_bytes: u64,
 }
 
 extern "C" fn spawn(spawn: Address) -> ThreadId {
-    let Spawn { function, packet, packet_bytes, code, code_bytes, name, name_bytes, scope } =
-        spawn.read();
+    let Spawn {
+        function,
+        packet,
+        packet_bytes,
+        code,
+        code_bytes,
+        name,
+        name_bytes,
+        scope,
+        stack_bytes,
+    } = spawn.read();
     let name = (!name.is_null()).then(|| text(name, name_bytes));
     let data = (!code.is_null())
         .then(|| (code.bytes(code_bytes).to_vec(), packet.0..packet.0 + packet_bytes));
-    threads::spawn(Birth { function, argument: packet.0, name, scope, data, ..Birth::default() })
+    threads::spawn(Birth {
+        function,
+        argument: packet.0,
+        name,
+        scope,
+        data,
+        stack_bytes,
+        ..Birth::default()
+    })
 }
 
 /// The word that says that the thread's closure has returned.
@@ -333,7 +355,16 @@ extern "C" fn unpark(thread: ThreadId) {
 }
 
 extern "C" fn output(start: Address, bytes: u64) {
+    crate::memory::access::touch(start, bytes, crate::memory::shadow::Kind::Read);
     files::print(start.bytes(bytes));
+}
+
+extern "C" fn need_stream_locks() {
+    Call::new().need(STREAM_LOCKS);
+}
+
+extern "C" fn has_stream_locks() -> bool {
+    with_world(|world| world.tables.details.contains(&STREAM_LOCKS))
 }
 
 extern "C" fn note_panic(start: Address, bytes: u64) {

@@ -31,6 +31,9 @@ extern "C" fn syscall(
         libc::SYS_statx => {
             files::statx(descriptor, Address(second), third as i32, fourth as u32, Address(fifth))
         }
+        libc::SYS_renameat => {
+            files::rename_at(descriptor, Address(second), third as i32, Address(fourth)).into()
+        }
         libc::SYS_read => descriptors::read(descriptor, Address(second), third),
         libc::SYS_write => descriptors::write(descriptor, Address(second), third),
         libc::SYS_close => descriptors::close(descriptor),

@@ -25,6 +25,8 @@ pub struct Birth {
     pub handle: Address,
     pub name: Option<String>,
     pub is_detached: bool,
+    /// What it has asked for, if anything.
+    pub stack_bytes: u64,
     /// The events that its parent had made before.
     pub epoch: u32,
     /// The scope that waits for it, or 0.
@@ -165,10 +167,13 @@ extern "C" fn create(
             state: *mut i32,
         ) -> i32;
     }
-    let mut state = 0;
+    let (mut state, mut stack_bytes) = (0, 0);
     if !attributes.is_null() {
         // SAFETY: the pointer is the guest's own, as for `Address`.
-        unsafe { pthread_attr_getdetachstate(attributes, &mut state) };
+        unsafe {
+            pthread_attr_getdetachstate(attributes, &mut state);
+            libc::pthread_attr_getstacksize(attributes, &mut stack_bytes);
+        }
     }
     touch(handle, 8, Kind::Write);
     handle.write(0_u64);
@@ -178,6 +183,7 @@ extern "C" fn create(
         argument,
         handle,
         is_detached: state == libc::PTHREAD_CREATE_DETACHED,
+        stack_bytes: stack_bytes as u64,
         data,
         ..Birth::default()
     });

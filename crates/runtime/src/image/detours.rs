@@ -2,8 +2,7 @@
 
 use super::imports::Thunks;
 use crate::debug::{Symbol, Symbols};
-use crate::hooks::Hook;
-use crate::hooks::compiled::{self, Entry};
+use crate::hooks::compiled;
 use crate::memory::layout::Address;
 use iced_x86::{Decoder, DecoderOptions};
 
@@ -18,8 +17,8 @@ pub(super) fn add(symbols: &Symbols, thunks: &mut Thunks) {
     for function in symbols.functions() {
         let Some(effect) = compiled::effect_of(function) else { continue };
         let Some(moved) = moved_beginning(function, thunks.next_address()) else { continue };
-        let entry = Box::leak(Box::new(Entry { effect, code: thunks.put(&moved) }));
-        let thunk = thunks.add(Hook::Entry(std::ptr::from_ref(entry) as u64), None);
+        let code = thunks.put(&moved);
+        let thunk = thunks.add_entry(vec![effect], code);
         Address(function.range.start).write_bytes(&jump(function.range.start, thunk));
     }
 }

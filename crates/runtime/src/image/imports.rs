@@ -2,6 +2,7 @@
 //! refused, by name, when it is called.
 
 use super::Language;
+use crate::hooks::compiled::{self, Effect, Entry};
 use crate::hooks::{self, Hook};
 use crate::machine;
 use crate::memory::layout::{self, Address};
@@ -16,6 +17,7 @@ const HARMLESS: &str = include_str!("harmless.txt");
 
 /// Small functions in front of the image, each of which enters the host for one import.
 pub struct Thunks {
+    language: Language,
     hooks: FxHashMap<&'static str, Hook>,
     made: FxHashMap<&'static str, u64>,
     next: u64,
@@ -24,6 +26,7 @@ pub struct Thunks {
 impl Thunks {
     pub(super) fn new(language: Language) -> Self {
         let mut thunks = Self {
+            language,
             hooks: hooks::all(language).collect(),
             made: FxHashMap::default(),
             next: layout::BASE,
@@ -59,8 +62,17 @@ impl Thunks {
                 Some(std::ptr::from_mut(Box::leak(Box::new(name))) as u64),
             ),
         };
+        let effects = if self.language == Language::C { compiled::in_libc(name) } else { &[] };
+        let thunk =
+            if effects.is_empty() { thunk } else { self.add_entry(effects.to_vec(), thunk) };
         self.made.insert(name, thunk);
         thunk
+    }
+
+    /// One that checks these `effects`, and goes on to `code`.
+    pub(super) fn add_entry(&mut self, effects: Vec<Effect>, code: u64) -> u64 {
+        let entry = Box::leak(Box::new(Entry { effects, code }));
+        self.add(Hook::Entry(std::ptr::from_ref(entry) as u64), None)
     }
 
     /// `first` replaces the first argument.

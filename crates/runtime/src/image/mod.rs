@@ -35,6 +35,7 @@ pub enum Language {
 }
 
 pub struct Image {
+    pub path: std::path::PathBuf,
     pub language: Language,
     pub elf: &'static Elf,
     pub symbols: Symbols,
@@ -108,6 +109,7 @@ impl Image {
             symbols.address_of(name).ok_or_else(|| unloadable(format!("it has no symbol {name}")))
         };
         Ok(Self {
+            path: path.to_owned(),
             language,
             elf,
             unwinder: if symbols.has_libstdcxx() {

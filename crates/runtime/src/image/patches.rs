@@ -32,9 +32,8 @@ pub(super) fn apply(symbols: &Symbols, thunks: &mut Thunks) {
         let name = function.name();
         let replacement = match name.as_str() {
             // These hold a lock of the real std while they run the guest's `Display`.
-            "std::io::stdio::_print" | "std::io::stdio::_eprint" => {
-                symbols.address_of("riffle_print")
-            }
+            "std::io::stdio::_print" => symbols.address_of("riffle_print"),
+            "std::io::stdio::_eprint" => symbols.address_of("riffle_eprint"),
             "std::rt::lang_start_internal" => symbols.address_of("riffle_start_rust"),
             // Each guard of a lock asks this, and the thread's own count gives the same answer without an atomic.
             "std::panicking::panic_count::count_is_zero" => symbols

@@ -24,6 +24,8 @@ const ACCESSES_IN_A_LOOK: u32 = 256;
 // The shape of an access is its size, and these.
 pub const WRITES: u64 = 1 << 8;
 pub const VOLATILE: u64 = 1 << 9;
+/// It is made so many times as `rcx` says, at rising addresses.
+pub const REPEATED: u64 = 1 << 10;
 
 /// The accesses at this offset in the image are events.
 pub fn racy(place: u32) -> Detail {
@@ -91,6 +93,24 @@ pub extern "C" fn slowly(address: Address, shape: u64) {
     touch(address, bytes, if is_volatile { unchecked_kind(kind.writes(), true) } else { kind });
 }
 
+/// For a move that [we have instrumented](crate::machine::enter_move) ourselves.
+pub extern "C" fn moved(address: Address, shape: u64, count: u64) {
+    // It may be part of an access that is an event, or find the address for that.
+    let is_in_an_event = with_world(|world| {
+        let word = match world.unfinished {
+            None => return false,
+            Some(Unfinished::Read(object)) => world.words.all[object],
+            Some(Unfinished::Write(_, variable, _)) => world.words.all[variable.object],
+        };
+        word.address.0 / 8 == address.0 / 8 || area_of(address.0) == Area::Stack(world.running)
+    });
+    if shape & REPEATED != 0 {
+        touch(address, count.saturating_mul(shape as u8 as u64), plain_kind(shape));
+    } else if !is_in_an_event {
+        slowly(address, shape);
+    }
+}
+
 fn unchecked_kind(writes: bool, is_volatile: bool) -> Kind {
     match (writes, is_volatile) {
         (true, _) => Kind::AtomicWrite,
@@ -125,8 +145,15 @@ fn as_an_event(address: Address, bytes: u64, writes: bool, is_volatile: bool) {
 }
 
 /// Completes the thread's last access, if that is an event.
-#[inline]
+#[inline(always)]
 pub fn finish() {
+    if with_world(|world| world.unfinished.is_some()) {
+        finish_event();
+    }
+}
+
+#[cold]
+fn finish_event() {
     match with_world(|world| world.unfinished.take()) {
         None => {}
         Some(Unfinished::Read(object)) => with_world(|world| world.words.restore(object)),
@@ -150,9 +177,19 @@ pub fn touched(address: Address, bytes: u64, kind: Kind) {
 }
 
 fn check(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
-    if bytes == 0 {
-        return;
+    let is_done = bytes == 0
+        || with_world(|world| {
+            let mut access = world.access(kind, world.return_address());
+            access.epoch = access.epoch.saturating_sub(events_ago);
+            !world.needs_care && world.try_access(address.0, bytes, access)
+        });
+    if !is_done {
+        check_with_care(address, bytes, kind, events_ago);
     }
+}
+
+#[inline(never)]
+fn check_with_care(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
     finish();
     let area = area_of(address.0);
     counts::note_access(address, kind);

@@ -234,7 +234,8 @@ impl Shadow {
                 // These are hard to predict, so they are combined without branches.
                 let conflicts = (old_bytes & bytes != 0) & (kind & conflicting != 0);
                 if conflicts && is_unordered(&old) {
-                    return Err(Obstacle::Conflict(address, old));
+                    let first_byte = address & !7 | u64::from((old_bytes & bytes).trailing_zeros());
+                    return Err(Obstacle::Conflict(first_byte, old));
                 }
                 let is_same = !is_mixed
                     & (old.thread == new.thread)

@@ -31,6 +31,15 @@ struct Harness {
     include_ignored: bool,
     #[arg(long)]
     list: bool,
+    /// Print what the last run of each test has printed
+    #[arg(long, aliases = ["nocapture", "show-output"])]
+    no_capture: bool,
+    /// It has no effect: tests are checked one at a time
+    #[arg(long, value_name = "N")]
+    test_threads: Option<usize>,
+    /// It has no effect: each test gets a line
+    #[arg(long, short)]
+    quiet: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +91,9 @@ pub(super) fn run(args: &TestArgs, as_json: bool) -> Result<Exit> {
     let selection =
         Selection { folder, manifest: args.cargo.manifest_path.clone(), flags: args.cargo.words() };
     let built = cargo::build(&selection)?;
+    if args.no_run {
+        return Ok(Exit::Done);
+    }
     let (scratch, started) = (scratch()?, Instant::now());
     let session = Session { args, harness, selection, scratch: scratch.path(), as_json };
     let mut all: Vec<Tested> = Vec::new();
@@ -199,7 +211,7 @@ impl Session<'_> {
             recipe,
             search,
             test: index.map(|it| (it, test.should_panic)),
-            keeps: Extra::Nothing,
+            keeps: if self.harness.no_capture { Extra::Output } else { Extra::Nothing },
         }
         .examine(runtime)
     }
@@ -211,6 +223,9 @@ impl Session<'_> {
         started: Instant,
         examined: Examined,
     ) -> Result<Tested> {
+        if !examined.output.is_empty() {
+            self.say(String::from_utf8_lossy(&examined.output).trim_end().to_owned())?;
+        }
         self.say(format!("test {name} ... {}", examined.summary(self.args.search.lang.language)))?;
         if examined.document.verdict != Answer::Holds || examined.reason.is_some() {
             examined.details("    ").into_iter().try_for_each(|line| self.say(line))?;

@@ -69,3 +69,10 @@ fn writes_files() {
 fn panics_unheard() {
     std::thread::spawn(|| panic!("nobody joins this"));
 }
+
+// refused | more than 16 MiB of stack
+#[test]
+fn needs_a_larger_stack() {
+    let large = || _ = std::hint::black_box(&[std::hint::black_box(1_u8); 20 << 20]);
+    std::thread::Builder::new().stack_size(64 << 20).spawn(large).unwrap().join().unwrap();
+}

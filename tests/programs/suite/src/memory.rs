@@ -269,3 +269,35 @@ fn cloned_text() {
 fn printed_neighbour() {
     race_with([1_u8, 2], |it| it[1] = 3, |it| assert_eq!(format!("{:#04x}", it[0]), "0x01"));
 }
+
+// no-data-race
+#[test]
+fn parsed_number() {
+    race_with("1e2".to_owned(), |it| it.make_ascii_uppercase(), |it| _ = it.parse::<f64>());
+}
+
+// no-data-race
+#[test]
+fn written_bytes() {
+    race_with(
+        *b"12",
+        |it| it[0] = b'2',
+        |it| _ = std::io::Write::write(&mut std::io::stdout(), it),
+    );
+}
+
+// no-data-race
+#[test]
+fn longer_path() {
+    race_with(std::path::PathBuf::from("a"), |it| it.push("b"), |it| _ = it.as_os_str().len());
+}
+
+// no-data-race
+#[test]
+fn elapsed_time() {
+    race_with(
+        std::time::Instant::now(),
+        |it| *it += std::time::Duration::ZERO,
+        |it| _ = it.elapsed(),
+    );
+}

@@ -144,3 +144,35 @@ fn joins_itself() {
     let (sender, receiver) = mpsc::channel::<thread::JoinHandle<()>>();
     sender.send(thread::spawn(move || receiver.recv().unwrap().join().unwrap())).unwrap();
 }
+
+// holds
+#[test]
+fn lock_of_standard_output() {
+    use std::io::{IsTerminal, Write};
+    static mut LINES: u32 = 0;
+    let print = || {
+        let mut output = std::io::stdout().lock();
+        // SAFETY: the lock guards it.
+        unsafe { LINES += 1 };
+        println!("{}", std::io::stdout().lock().is_terminal());
+        output.write_all(b"done").unwrap();
+    };
+    together(print, print);
+}
+
+// no-deadlock
+#[test]
+fn both_standard_streams_in_opposite_orders() {
+    use std::io::{stderr, stdout};
+    together(
+        || drop((stdout().lock(), stderr().lock())),
+        || drop((stderr().lock(), stdout().lock())),
+    );
+}
+
+// no-deadlock
+#[test]
+fn printing_while_another_holds_the_stream() {
+    let _output = std::io::stdout().lock();
+    thread::spawn(|| println!("done")).join().unwrap();
+}

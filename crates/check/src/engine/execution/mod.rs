@@ -15,7 +15,7 @@ mod unrecorded;
 
 pub use plain::Access;
 pub use steps::Status;
-pub use time::CLOCK_JUMPS;
+pub use time::{CLOCK_LAGS, CLOCK_STANDS};
 
 use super::bounds::{Coverage, PerBudget};
 use super::graph::{Event, Graph, INITIAL, Location, SeqCstCheck, Stamp};

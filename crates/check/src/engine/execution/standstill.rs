@@ -94,10 +94,11 @@ impl Execution<'_> {
         &self.graph.threads[thread].events[done.saturating_sub(count)..done]
     }
 
-    /// Tells the program of each thread that could not go on for the last three quarters of the run.
+    /// Tells the program of threads that could not go on for the last three quarters of the run: one for each place.
     pub fn note_starvation(&mut self) {
         let graph = &self.graph;
         let since = graph.len() / 4;
+        let mut places = Vec::new();
         for thread in graph.thread_ids() {
             let request = self.threads[thread].request;
             let Op::Read(variable, read) = request.op else { continue };
@@ -108,7 +109,10 @@ impl Execution<'_> {
                 .iter()
                 .any(|&it| it >= since && read.outcome(graph.events[it].value) != Outcome::Block);
             let has_moved = graph.threads[thread].events.last().is_some_and(|&it| it >= since);
-            if !self.can_run(thread) && !self.has_timer(thread) && !has_had_a_chance && !has_moved {
+            let is_starving =
+                !self.can_run(thread) && !self.has_timer(thread) && !has_had_a_chance && !has_moved;
+            if is_starving && !places.contains(&request.place) {
+                places.push(request.place);
                 self.program.note_starving(thread, request.place);
             }
         }

@@ -1,9 +1,9 @@
 //! Turns a thread's request into an event. The search, random runs and replays all go through here.
 
-use super::{Execution, Live};
+use super::{CLOCK_LAGS, Execution, Live};
 use crate::engine::graph::{Event, INITIAL, Kind, NOWHERE, Stamp};
 use crate::engine::halt::Step;
-use crate::program::{Op, Outcome, ThreadId, Variable, Waiting};
+use crate::program::{Deviation, Op, Outcome, ThreadId, Variable, Waiting};
 use std::ops::Range;
 
 /// Whether a thread can add an event.
@@ -110,6 +110,9 @@ impl Execution<'_> {
     /// values of a choice.
     pub fn picks(&self, event: &Event) -> Range<usize> {
         match event.location {
+            _ if matches!(event.kind, Kind::Choice(Some(Deviation::Clock))) => {
+                0..CLOCK_LAGS.end as usize
+            }
             NOWHERE => {
                 event.value as usize..event.value as usize + self.options(event.thread) as usize
             }

@@ -10,6 +10,7 @@ use crate::engine::bounds::budget_of;
 use crate::engine::graph::{Kind, Stamp};
 use crate::engine::halt::Step;
 use crate::program::{Deviation, MUST_SLEEP, Op, ThreadId, Waiting};
+use std::ops::Range;
 use std::time::Duration;
 
 /// The horizon where any delay is possible, which is some centuries away.
@@ -28,8 +29,10 @@ const LONGEST_TICK_NANOS: u64 = 1 << 40;
 /// How far ticks may take a thread past its horizon, before it must let the others catch up.
 const TICKS_PAST_THE_HORIZON_NANOS: u64 = 1_000_000;
 
-pub const CLOCK_JUMPS: u64 = 1;
-const CLOCK_STANDS: u64 = 2;
+const CLOCK_JUMPS: u64 = 1;
+pub const CLOCK_STANDS: u64 = 2;
+/// With these choices the thread is held up for a microsecond, or two, four and so on. Only random runs make them.
+pub const CLOCK_LAGS: Range<u64> = 3..48;
 
 /// In nanoseconds since the execution began.
 #[derive(Clone, Copy)]
@@ -198,6 +201,9 @@ impl Execution<'_> {
         let passed = match choice {
             CLOCK_JUMPS => YEAR_NANOS.min(time.horizon - time.now),
             CLOCK_STANDS => 0,
+            _ if CLOCK_LAGS.contains(&choice) => {
+                (1_000 << (choice - CLOCK_LAGS.start)).min(time.horizon - time.now)
+            }
             _ => (first_tick << doublings.min(40)).min(LONGEST_TICK_NANOS),
         };
         if time.now.saturating_add(passed)

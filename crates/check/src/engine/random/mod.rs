@@ -11,7 +11,7 @@ mod surw;
 mod walk;
 
 use super::bounds::{PerBudget, budget_of};
-use super::execution::{Execution, Status};
+use super::execution::{CLOCK_LAGS, Execution, Status};
 use super::fair::Pause;
 use super::graph::{Kind, NOWHERE};
 use super::halt::Step;
@@ -228,7 +228,12 @@ impl Execution<'_> {
         let wish = match event.kind {
             Kind::Choice(None) => random.below(self.options(thread)) as usize,
             Kind::Choice(Some(deviation)) if happens(chances.deviations[budget_of(deviation)]) => {
-                1 + random.below(self.options(thread) - 1) as usize
+                match deviation == Deviation::Clock && random.below(2) == 0 {
+                    true => {
+                        CLOCK_LAGS.start as usize + random.below(CLOCK_LAGS.count() as u32) as usize
+                    }
+                    false => 1 + random.below(self.options(thread) - 1) as usize,
+                }
             }
             _ if event.location != NOWHERE && happens(chances.stale) => {
                 let picks = self.picks(&event);

@@ -226,7 +226,7 @@ impl Teller<'_, '_> {
             Kind::Expiry if matches!(request.op, Op::Sleep) => None,
             Kind::Expiry => words(TIME_OUT, phrase!("times out")),
             Kind::Choice(Some(Deviation::Clock))
-                if event.value == super::execution::CLOCK_JUMPS =>
+                if event.value != super::execution::CLOCK_STANDS =>
             {
                 words("clock", phrase!("is held up, and finds that the clock has jumped"))
             }
