@@ -16,7 +16,7 @@ fn raffle(
         move |system| {
             let arrive = |number| {
                 system.process(format!("guest {number}"), (0, 0), |tickets, me| {
-                    *me = (tickets.fetch_max(1, SeqCst), choose(3));
+                    *me = (tickets.swap(1, SeqCst), choose(3));
                     Step::Done
                 })
             };
