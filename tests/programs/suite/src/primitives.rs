@@ -176,3 +176,15 @@ fn printing_while_another_holds_the_stream() {
     let _output = std::io::stdout().lock();
     thread::spawn(|| println!("done")).join().unwrap();
 }
+
+// no-panic | is held up for 300ms
+#[test]
+fn trusts_a_sleep_to_come_last() {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    let is_closed = AtomicBool::new(false);
+    let close = || {
+        thread::sleep(Duration::from_millis(300));
+        is_closed.store(true, SeqCst);
+    };
+    together(|| assert!(!is_closed.load(SeqCst)), close);
+}

@@ -7,9 +7,9 @@
 
 use super::{Execution, Live, Logged, Status};
 use crate::engine::bounds::budget_of;
-use crate::engine::graph::{Kind, Stamp};
+use crate::engine::graph::{Event, Graph, Kind, Stamp};
 use crate::engine::halt::Step;
-use crate::program::{Deviation, MUST_SLEEP, Op, ThreadId, Waiting};
+use crate::program::{Deviation, MUST_SLEEP, Op, Request, ThreadId, Waiting};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -57,12 +57,20 @@ pub(super) struct Timeline {
     last_expiry: u64,
     /// The highest choice of any look at the clock.
     oddest_look: u64,
+    longest_lag: (u64, ThreadId),
 }
 
 impl Timeline {
     pub fn new(max_delay: Option<Duration>) -> Self {
         let max_delay = max_delay.map(|it| it.as_nanos().min(UNLIMITED_NANOS.into()) as u64);
-        Self { max_delay, is_in_use: false, of_events: Vec::new(), last_expiry: 0, oddest_look: 0 }
+        Self {
+            max_delay,
+            is_in_use: false,
+            of_events: Vec::new(),
+            last_expiry: 0,
+            oddest_look: 0,
+            longest_lag: (0, 0),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -70,6 +78,7 @@ impl Timeline {
         self.of_events.clear();
         self.last_expiry = 0;
         self.oddest_look = 0;
+        self.longest_lag = (0, 0);
     }
 
     pub fn start(&self) -> Time {
@@ -88,7 +97,25 @@ impl Time {
     }
 }
 
+/// The write that a read comes after, although its thread could have gone on before it.
+fn overtaking_write(graph: &Graph, event: &Event, request: &Request) -> Option<Stamp> {
+    let Kind::Read { read, source, .. } = event.kind else { return None };
+    match read.waiting {
+        Waiting::Never if !request.follows_hint => Some(source),
+        // The source is an unlock, and this is its lock.
+        Waiting::ForMutex => {
+            Some(graph.write_at(event.location, graph.position(source).checked_sub(1)?))
+        }
+        _ => None,
+    }
+}
+
 impl Execution<'_> {
+    /// In a run that is told: the longest that a thread must have been held up, to read what it has.
+    pub fn longest_lag(&self) -> (u64, ThreadId) {
+        self.timeline.longest_lag
+    }
+
     /// Brings the time of an event's thread up to that of what the event waits for.
     pub(super) fn keep_time(&mut self, stamp: Stamp) {
         let event = &self.graph.events[stamp];
@@ -97,7 +124,13 @@ impl Execution<'_> {
         if times.len() <= stamp {
             times.resize(self.graph.len(), start);
         }
-        let Live { time, looks, .. } = &mut self.threads[event.thread];
+        let Live { time, looks, request, .. } = &mut self.threads[event.thread];
+        if self.log.is_some() {
+            let overtaking =
+                overtaking_write(&self.graph, event, request).and_then(|it| times.get(it));
+            let lag = overtaking.map_or(0, |it| it.now.saturating_sub(time.now));
+            self.timeline.longest_lag = self.timeline.longest_lag.max((lag, event.thread));
+        }
         if event.is_write() {
             looks.since_a_write = 0;
         }

@@ -55,7 +55,7 @@ impl Teller<'_, '_> {
         let execution = &self.execution;
         execution.settings.max_delay.filter(|it| !it.is_zero())?;
         let mut latest = 0;
-        let mut lags = Vec::new();
+        let mut lags = vec![execution.longest_lag()];
         for logged in log {
             if let &Logged::Request { thread, nanos, .. } = logged {
                 latest = nanos.max(latest);
