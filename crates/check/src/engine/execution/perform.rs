@@ -79,8 +79,13 @@ impl Execution<'_> {
             self.show_latest_value(event.location);
         }
         let (event, live) = (&self.graph.events[stamp], &mut self.threads[thread]);
+        // The commonest event gets a test of its own, which is predicted better than a table of jumps.
+        if let Kind::Read { outcome: Outcome::Keep, .. } = event.kind {
+            let value = event.value;
+            self.graph.events[stamp].then = self.advance(thread, value)?;
+            return Ok(());
+        }
         let answer = match event.kind {
-            Kind::Read { outcome: Outcome::Keep, .. } => event.value,
             Kind::Read { .. } => return Ok(()),
             Kind::Finish => {
                 live.is_gone = true;

@@ -101,7 +101,10 @@ macro_rules! atomic {
                 self.original.or(self.real.load(Relaxed) as u64)
             }
 
-            #[inline]
+            // A return after a switch of stacks is mispredicted, so each frame above the switch costs.
+            // In a debug build, inlining would only swell the frames that loops are compared by.
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn read(&self, read: Read, wording: &'static Wording) -> $value {
                 let found = calls::read(&self.identity, self.initial(), read, wording);
@@ -171,7 +174,8 @@ macro_rules! atomic {
             }
 
             /// Reads the value.
-            #[inline]
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn load(&self, order: Ordering) -> $value {
                 let real = self.real.load(order);
@@ -180,7 +184,8 @@ macro_rules! atomic {
             }
 
             /// Writes the value.
-            #[inline]
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn store(&self, value: $value, order: Ordering) {
                 if !calls::is_checking_change(&self.identity) {
