@@ -28,9 +28,8 @@ QUARANTINE = "#[global_allocator] static ALLOCATOR: loom::Quarantine = loom::Qua
 MOST_CPU_SECONDS = int(os.environ.get("MOST_CPU_SECONDS", "600"))
 PROFILE = """
 [profile.dev]
-opt-level = 1
+opt-level = 3
 debug = false
-lto = "off"
 [profile.dev.build-override]
 opt-level = 0
 """

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs tokio's loom suite on riffle and on loom, and then with each ordering weakened in turn.
 
-It fails if riffle misses a mutant that loom catches, or fails a test that loom passes, except for
-two that it refuses. tokio is built once for each checker, and a variable picks the mutant. Results
+It fails if riffle misses a mutant that loom catches, or fails a test that loom passes.
+tokio is built once for each checker, and a variable picks the mutant. Results
 are kept for as long as the test program stays the same, so a run that is stopped goes on where it was.
 """
 
@@ -40,8 +40,6 @@ HELPERS = ["tokio", "tokio-stream", "futures-util", "futures-test", "bytes", "mi
 ORDERING = re.compile(r"\b(?:\w+::)*(?:Acquire|Release|AcqRel|SeqCst)(?=[,)])")
 NOT_CODE = re.compile(r"\s*(//|(pub\S* )?use )|.*fence\(")
 MOST_BYTES = 4 << 30
-# These share by std's Arc a value whose destructor uses a loom atomic, so a run does not repeat.
-REFUSED = ("pool_multi_spawn", "pool_multi_notify")
 
 
 @dataclass(frozen=True)
@@ -147,8 +145,7 @@ def compare_verdicts(riffle: Suite, loom: Suite, tests: list[str], seconds: int)
     both: list[tuple[float, float]] = []
     for test in tests:
         ours, theirs = riffle.run(test, seconds), loom.run(test, seconds)
-        is_refused = test.endswith(REFUSED) and "does not repeat itself" in riffle.log(test).read_text()
-        is_wrong = ours.verdict == "fails" and theirs.verdict != "fails" and not is_refused
+        is_wrong = ours.verdict == "fails" and theirs.verdict != "fails"
         note = f"; UNEXPECTED, see {riffle.log(test)}" if is_wrong else ""
         times = f"riffle {ours.verdict} in {ours.seconds:.2f} s, loom {theirs.verdict} in {theirs.seconds:.2f} s"
         print(f"{test}: {times}{note}", flush=True)

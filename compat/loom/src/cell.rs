@@ -1,5 +1,6 @@
 //! Plain memory whose accesses are checked for data races.
 
+use riffle_check::std::compat::requests_made;
 use std::cmp::Ordering;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -51,8 +52,11 @@ impl Loan {
     #[track_caller]
     fn during<R>(mut self, code: impl FnOnce() -> R) -> R {
         self.is_open = false;
+        let requests_before = requests_made();
         let result = code();
-        self.watch.access(self.writes);
+        if requests_made() != requests_before {
+            self.watch.access(self.writes);
+        }
         result
     }
 }

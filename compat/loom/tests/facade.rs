@@ -127,3 +127,43 @@ fn a_weak_compare_exchange_fails_under_a_bound_too() {
     builder.preemption_bound = Some(1);
     builder.check(|| _ = AtomicU8::new(0).compare_exchange_weak(0, 1, Relaxed, Relaxed).unwrap());
 }
+
+/// Two threads share by std's `Arc` a value whose destructor raises a flag. `judge` gets what the
+/// first has seen of that flag just after its own drop.
+fn drop_stds_arc_in_two_threads(bound: Option<usize>, judge: fn(usize)) {
+    struct Farewell(std::sync::Arc<AtomicUsize>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            self.0.fetch_add(1, Relaxed);
+        }
+    }
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = bound;
+    builder.check(move || {
+        let flag = std::sync::Arc::new(AtomicUsize::new(0));
+        let turns = std::sync::Arc::new(AtomicUsize::new(0));
+        let farewell = std::sync::Arc::new(Farewell(flag.clone()));
+        let (their_turns, theirs) = (turns.clone(), farewell.clone());
+        let other = thread::spawn(move || {
+            their_turns.fetch_add(1, Relaxed);
+            drop(theirs);
+        });
+        turns.fetch_add(1, Relaxed);
+        drop(farewell);
+        judge(flag.load(Relaxed));
+        other.join().unwrap();
+        assert_eq!(flag.load(Relaxed), 1);
+    });
+}
+
+#[test]
+fn either_thread_may_run_the_destructor_in_stds_arc() {
+    for bound in [None, Some(1), Some(3)] {
+        drop_stds_arc_in_two_threads(bound, |_| ());
+        for judge in [|seen| assert_eq!(seen, 0), |seen| assert_eq!(seen, 1)] {
+            let panic = std::panic::catch_unwind(|| drop_stds_arc_in_two_threads(bound, judge));
+            let story = *panic.unwrap_err().downcast::<String>().unwrap();
+            assert!(story.contains("assertion") && story.contains("replay:"), "{story}");
+        }
+    }
+}

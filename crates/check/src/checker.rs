@@ -5,7 +5,7 @@ use crate::engine::{
 };
 use crate::instrumented;
 use crate::native::Closure;
-use crate::program::{Deviation, EVERY_ORDER, Program};
+use crate::program::{Deviation, EVERY_ORDER, EXACT_ORDER, Program};
 use riffle_base::Flags;
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::property::{NO_DEADLOCK, NO_PANIC};
@@ -116,6 +116,7 @@ impl Checker {
         self.is_for_loom = true;
         self.settings.finishes_every_run = true;
         self.settings.trusts_hints = true;
+        self.settings.allows_unseen_order = true;
         // A test that needs a bound is large, and loom has none of these.
         self.settings.defers_deviations = self.settings.preemptions.is_some();
         self.settings.has_limits_as_bounds = true;
@@ -134,6 +135,13 @@ impl Checker {
     pub fn every_order(mut self) -> Self {
         self.settings.details.push(EVERY_ORDER);
         self
+    }
+
+    /// For tests of the search by schedules: uses it from the start.
+    #[doc(hidden)]
+    pub fn by_schedules(mut self) -> Self {
+        self.settings.details.push(EXACT_ORDER);
+        self.jobs(1)
     }
 
     /// Whether a spawned thread may panic without being joined. By default that is a failure.

@@ -131,6 +131,8 @@ pub const ENDS_OF_THREADS: Detail = 0;
 pub const EVERY_ORDER: Detail = 1;
 /// A thread's code starts after its first event, and not as it is spawned.
 pub const LATE_STARTS: Detail = 2;
+/// What a thread does depends on the order of a replay, so a search must keep that.
+pub const EXACT_ORDER: Detail = 3;
 
 /// Where in the code an operation is made. The rounds of a loop have the same places.
 #[derive(Clone, Copy, Debug)]
@@ -225,6 +227,9 @@ pub enum Op {
     /// Until its next event, the thread's plain accesses also follow the event before this point.
     /// `None` ends that sooner.
     Follow(Option<u64>),
+    /// The real primitive may wait here, and be overtaken, where the thread's events only show it coming
+    /// late. So a switch before its next event is no preemption.
+    MayWait,
     /// Another execution has all that this one can still show, so a search need not run the thread on.
     Redundant,
     /// The object is dropped. Something unseen may have ordered that after its uses, so only one

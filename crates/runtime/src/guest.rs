@@ -12,7 +12,7 @@ use riffle_base::limits::stopped;
 use riffle_base::phrase::{Phrase, phrase};
 use riffle_base::results::Remark;
 use riffle_base::{Failure, Result};
-use riffle_check::program::{Detail, Object, Place, Program, Remains, Request, ThreadId};
+use riffle_check::program::{Detail, Object, Op, Place, Program, Remains, Request, ThreadId};
 
 #[derive(Default)]
 pub struct Guest {
@@ -101,6 +101,9 @@ impl Program for Guest {
         with_world(|world| {
             world.thread().errno = hooks::errno();
             *next = world.request;
+            if let Some(detail) = world.rewait.interrupt() {
+                next.op = Op::Need(detail);
+            }
         });
     }
 

@@ -20,6 +20,7 @@ mod hooks;
 mod image;
 mod machine;
 mod memory;
+mod rewait;
 mod signals;
 mod spin;
 mod symmetry;

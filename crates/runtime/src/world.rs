@@ -12,6 +12,7 @@ use crate::memory::layout::{self, Address};
 use crate::memory::loans::Loans;
 use crate::memory::shadow::Shadow;
 use crate::memory::words::Words;
+use crate::rewait::Rewait;
 use crate::spin::Spin;
 use crate::symmetry::Twins;
 use riffle_base::phrase::Phrase;
@@ -163,6 +164,7 @@ pub struct World {
     pub on_behalf: Option<counts::OnBehalf>,
     /// No access can take the quick way.
     pub needs_care: bool,
+    pub rewait: Rewait,
     pub has_symmetry: bool,
     pub twins: Twins,
     /// `None` unless the run is told.
@@ -208,6 +210,7 @@ impl World {
             unfinished: None,
             on_behalf: None,
             needs_care: false,
+            rewait: Rewait::default(),
             has_symmetry: false,
             twins: Twins::default(),
             narration: None,
@@ -274,6 +277,7 @@ impl World {
         self.words.clear();
         self.shadow.clear();
         self.twins.clear();
+        self.rewait.interrupt();
         self.files.reset();
         self.changed_variables
             .drain(..)

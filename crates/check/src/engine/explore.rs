@@ -7,8 +7,12 @@ use super::fair::Pause;
 use super::graph::{NOWHERE, Search, SearchBounds, Stamp, Task};
 use super::halt::{Halt, Lesson, Step};
 use super::loops::{LONG_IF_DISTURBED, LongLoop};
-use crate::program::{Deviation, ThreadId, Waiting};
+use super::schedules::Schedules;
+use super::settings::Settings;
+use crate::program::{Deviation, EXACT_ORDER, ThreadId, Waiting};
 
+/// With no more than these, a search of schedules is the shorter on most of tokio's tests.
+const FEW_PREEMPTIONS: u32 = 2;
 /// Each of these runs goes through the whole loop.
 const OPERATIONS_AFTER_A_LOOP: u64 = 1_000_000;
 
@@ -23,6 +27,10 @@ pub enum Ending {
 pub struct Explorer<'a> {
     pub execution: Execution<'a>,
     search: Search,
+    /// If there is one, it takes the place of `search`.
+    schedules: Option<Schedules>,
+    /// Room for the threads that it may pick from.
+    ready: Vec<ThreadId>,
     rounds: u32,
     /// Any further loop is then left to run.
     is_after_a_loop: bool,
@@ -35,9 +43,16 @@ impl<'a> Explorer<'a> {
         // They are deferred together with the spurious failures.
         let has_fresh_failures = execution.settings.defers_deviations
             && (execution.settings.deviations[WEAK], deviations[WEAK]) == (None, 0);
+        let bounds = SearchBounds { preemptions, reorderings, has_fresh_failures };
+        let Settings { allows_unseen_order, jobs, .. } = *execution.settings;
+        let has_few_preemptions = preemptions.is_some_and(|it| it <= FEW_PREEMPTIONS);
+        let keeps_order = execution.lessons.details.contains(&EXACT_ORDER)
+            || allows_unseen_order && jobs == 1 && has_few_preemptions;
         Self {
             execution,
-            search: Search::new(SearchBounds { preemptions, reorderings, has_fresh_failures }),
+            search: Search::new(bounds),
+            schedules: keeps_order.then(|| Schedules::new(bounds)),
+            ready: Vec::new(),
             rounds,
             is_after_a_loop: false,
         }
@@ -45,7 +60,10 @@ impl<'a> Explorer<'a> {
 
     /// Moves on to the next graph to run. False if none is left.
     pub fn backtrack(&mut self) -> bool {
-        self.search.backtrack(&mut self.execution.graph)
+        match &mut self.schedules {
+            Some(schedules) => schedules.backtrack(&mut self.execution.graph),
+            None => self.search.backtrack(&mut self.execution.graph),
+        }
     }
 
     /// Gives away a branch, or all of one graph if `is_whole`.
@@ -59,21 +77,37 @@ impl<'a> Explorer<'a> {
 
     pub fn coverage(&self) -> Coverage {
         let mut coverage = self.execution.coverage;
-        coverage.cuts.preemptions = self.search.has_cut_preemptions;
-        coverage.cuts.stale_failures = self.search.has_cut_stale_failures;
-        coverage.cuts.reorderings = self.search.has_cut_reorderings;
+        let cuts = self.schedules.as_ref().map_or(self.search.cuts, |it| it.cuts);
+        coverage.cuts.preemptions = cuts.preemptions;
+        coverage.cuts.stale_failures = cuts.stale_failures;
+        coverage.cuts.reorderings = cuts.reorderings;
         coverage
     }
 
     /// Replays the graph, and adds events until the run ends.
     pub fn run(&mut self) -> Step<Ending> {
-        self.execution.replay()?;
-        if self.search.reorderings() as usize >= LONG_IF_DISTURBED {
+        if let Err(halt) = self.execution.replay() {
+            return self.end_replay(halt);
+        }
+        let reorderings =
+            self.schedules.as_ref().map_or(self.search.reorderings(), Schedules::reorderings);
+        if reorderings as usize >= LONG_IF_DISTURBED {
             for thread in 0..self.execution.threads.len() {
                 self.look_for_long_loop(thread, true)?;
             }
         }
         self.add_events()
+    }
+
+    /// A run that has gone another way than its graph is finished, and not abandoned.
+    #[cold]
+    fn end_replay(&mut self, halt: Box<Halt>) -> Step<Ending> {
+        if !matches!(*halt, Halt::Learned(Lesson::Detail(EXACT_ORDER))) {
+            return Err(halt);
+        }
+        self.execution.wanted = Some(EXACT_ORDER);
+        self.execution.keep_performed();
+        self.finish_run().map(|()| Ending::Redundant)
     }
 
     #[inline]
@@ -84,11 +118,11 @@ impl<'a> Explorer<'a> {
                 if self.execution.operations >= limit {
                     return self.stop_at_the_limit();
                 }
+                let stamp = self.execution.graph.len();
+                let Some(thread) = self.add_event(thread) else {
+                    return self.leave_run().map(|()| Ending::Redundant);
+                };
                 let execution = &mut self.execution;
-                let stamp = execution.graph.len();
-                let (event, options) =
-                    (execution.next_event(thread), execution.searched_options(thread));
-                self.search.add(&mut execution.graph, event, options);
                 execution.perform_inline_from(stamp)?;
                 if execution.is_due_for_a_look(thread) {
                     if self.is_after_a_loop {
@@ -98,7 +132,10 @@ impl<'a> Explorer<'a> {
                 }
             }
             if let Some(ending) = self.break_standstill()? {
-                self.execution.coverage.executions += u64::from(ending == Ending::Complete);
+                let graph = &self.execution.graph;
+                let is_new = ending == Ending::Complete
+                    && self.schedules.as_mut().is_none_or(|it| it.ends_anew(graph));
+                self.execution.coverage.executions += u64::from(is_new);
                 return Ok(ending);
             }
             // Timers can keep a run going by themselves.
@@ -111,21 +148,48 @@ impl<'a> Explorer<'a> {
         }
     }
 
+    /// Gives the event's thread, which need not be the `usual` one. `None` if the run is redundant.
+    #[inline(always)]
+    fn add_event(&mut self, usual: ThreadId) -> Option<ThreadId> {
+        if self.schedules.is_some() {
+            return self.add_scheduled_event(usual);
+        }
+        let execution = &mut self.execution;
+        let (event, options) = (execution.next_event(usual), execution.searched_options(usual));
+        self.search.add(&mut execution.graph, event, options);
+        Some(usual)
+    }
+
+    #[inline(never)]
+    fn add_scheduled_event(&mut self, usual: ThreadId) -> Option<ThreadId> {
+        let mut ready = std::mem::take(&mut self.ready);
+        ready.clear();
+        ready.extend((0..self.execution.threads.len()).filter(|&it| self.is_ready(it)));
+        self.ready = ready;
+        self.schedules.as_mut()?.add(&mut self.execution, usual, &mut self.ready)
+    }
+
+    #[inline(always)]
+    fn is_free(&self, thread: ThreadId) -> bool {
+        !self.execution.threads[thread].is_redundant && !self.execution.is_held(thread, self.rounds)
+    }
+
+    #[inline(always)]
+    fn is_ready(&self, thread: ThreadId) -> bool {
+        self.execution.status(thread) == Status::Ready && self.is_free(thread)
+    }
+
     /// The thread of the last event, or else the lowest. One that would wait comes after all others,
     /// which spares most of the runs in which it waits in vain.
     #[inline]
     fn next_thread(&self) -> Option<ThreadId> {
         let execution = &self.execution;
-        let is_free = |thread: ThreadId| {
-            !execution.threads[thread].is_redundant && !execution.is_held(thread, self.rounds)
-        };
-        let is_ready =
-            |&thread: &ThreadId| execution.status(thread) == Status::Ready && is_free(thread);
+        let is_ready = |&thread: &ThreadId| self.is_ready(thread);
         let threads = 0..execution.threads.len();
         let latest = execution.graph.events.last().map(|event| event.thread).filter(is_ready);
         latest.or_else(|| threads.clone().find(is_ready)).or_else(|| {
             let waiters = threads.filter_map(|thread| match execution.status(thread) {
-                Status::WouldBlock(waiting) if is_free(thread) => {
+                Status::WouldBlock(waiting) if self.is_free(thread) => {
                     Some((waiting == Waiting::ForMutex, thread))
                 }
                 _ => None,
@@ -149,7 +213,8 @@ impl<'a> Explorer<'a> {
         let held: Vec<ThreadId> = threads.clone().filter(|&it| can_move(it)).collect();
         execution.coverage.cuts.rounds |= !held.is_empty();
         if threads.into_iter().any(|it| execution.waits_on_an_old_value(it))
-            || held.iter().any(|&it| has_missed_news(execution, it, &held))
+            || self.schedules.is_none()
+                && held.iter().any(|&it| has_missed_news(execution, it, &held))
         {
             return self.leave_run().map(|()| Some(Ending::Redundant));
         }
@@ -217,6 +282,7 @@ impl<'a> Explorer<'a> {
     /// when nobody else can run. That search must start again afterwards.
     fn search_after_a_loop(&mut self, exit: Stamp) -> Step {
         (self.search, self.is_after_a_loop) = (Search::default(), true);
+        self.schedules.iter_mut().for_each(|it| *it = Schedules::default());
         let limit = self.execution.coverage.operations + OPERATIONS_AFTER_A_LOOP;
         self.execution.end();
         self.execution.graph.truncate(exit);

@@ -19,6 +19,7 @@ mod patience;
 mod plan;
 mod random;
 mod replay;
+mod schedules;
 mod script;
 mod settings;
 mod story;

@@ -385,7 +385,7 @@ impl Plan<'_> {
                 End::Error(cause)
                     if cause.kind() == ErrorKind::Misuse
                         && settings.jobs > 1
-                        && report.coverage.is_shared =>
+                        && (report.coverage.is_shared || settings.allows_unseen_order) =>
                 {
                     settings.jobs = 1;
                     continue;

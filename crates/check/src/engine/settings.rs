@@ -42,6 +42,8 @@ pub struct Settings {
     pub allows_thread_panics: bool,
     /// Threads may share something that makes no requests.
     pub may_share_unseen: bool,
+    /// A search may be one of schedules, so code that depends on the order of a replay is not refused.
+    pub allows_unseen_order: bool,
     /// A run that reaches the limit of operations is cut there, and is no fault.
     pub allows_endless_runs: bool,
     /// A run that the search no longer needs is run to its end, and not abandoned.
@@ -83,6 +85,7 @@ impl Default for Settings {
             max_delay: None,
             allows_thread_panics: false,
             may_share_unseen: false,
+            allows_unseen_order: false,
             allows_endless_runs: false,
             finishes_every_run: false,
         }

@@ -5,6 +5,7 @@ use super::crew::Crew;
 use super::plan::{Outcome, carry_out};
 use super::replay::tell_shortest;
 use super::settings::{Effort, Settings, Subject};
+use crate::program::EXACT_ORDER;
 use riffle_base::limits::Budget;
 use riffle_base::phrase::{Phrase, phrase, plural};
 use riffle_base::results::{Check, Findings, Trace, Verdict};
@@ -98,6 +99,9 @@ fn covered(subject: &Subject, outcome: &Outcome) -> (Verdict, Phrase) {
             bounds.insert(0, phrase!("one run in which the threads take turns"))
         }
         None => {}
+    }
+    if outcome.lessons.details.contains(&EXACT_ORDER) {
+        bounds.push(phrase!("only some orders of what the threads do to std's own types"));
     }
     if let Some(delay) = outcome.settings.max_delay.filter(|_| outcome.total.cuts.delay) {
         bounds.push(phrase!("no thread held up for more than {time}", time = format!("{delay:?}")));

@@ -149,6 +149,10 @@ impl<C: Caller> Channel<C> {
     /// After a refusal, the message is still the caller's.
     pub fn send(self, message: u64, may_wait: bool) -> Result<(), Refusal> {
         let capacity = self.with_state(|state| state.capacity);
+        if capacity.is_some() && may_wait {
+            // Once it has a ticket, no other sender can overtake it.
+            self.caller.ask(Op::MayWait);
+        }
         let ticket = match capacity {
             Some(0) if !may_wait => self.ticket_for_a_waiting_receiver(),
             Some(capacity) if !may_wait => self.ticket_with_room(capacity),

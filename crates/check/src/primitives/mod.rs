@@ -48,6 +48,8 @@ pub enum Topic {
     Rendezvous = 8,
     /// For the program's own use.
     Own = 9,
+    /// Two threads write one read-write lock.
+    RivalWriters = 10,
 }
 
 impl Topic {
@@ -98,6 +100,8 @@ pub struct Tables {
     visits: FxHashMap<(Object, ThreadId), u64>,
     /// Of read-write locks: whether a try has come first, or a write.
     is_tried: FxHashMap<Object, bool>,
+    /// Of read-write locks: the first to have asked for each.
+    first_writers: FxHashMap<Object, ThreadId>,
     channels: FxHashMap<Object, channel::State>,
     counts: FxHashMap<Object, counts::History>,
     tokens: park::Uses,
@@ -112,6 +116,7 @@ impl Tables {
         self.holders.clear();
         self.visits.clear();
         self.is_tried.clear();
+        self.first_writers.clear();
         self.channels.clear();
         self.counts.clear();
         self.tokens = park::Uses::default();

@@ -10,7 +10,7 @@
 
 use super::mutex::{self, LOCK, UNLOCK};
 use super::{Caller, Part, Rule, Topic, WAITING, keep_if, time, word, write_if};
-use crate::program::{Object, Outcome, ThreadId, Wording};
+use crate::program::{Object, Op, Outcome, ThreadId, Wording};
 use riffle_base::phrase::phrase;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
@@ -99,6 +99,14 @@ fn commutes(caller: impl Caller, lock: Object, is_try: bool) -> bool {
     readers(caller).is_some() && !has_both
 }
 
+/// In the commuting form no writer overtakes one that waits. That one comes late instead, and so do the
+/// readers whom it has kept out.
+fn allow_for_overtaking(caller: impl Caller) {
+    if caller.has(Topic::RivalWriters.of(0)) {
+        caller.ask(Op::MayWait);
+    }
+}
+
 /// How often the running thread holds the lock.
 pub fn times_held(caller: impl Caller, lock: Object) -> usize {
     let thread = caller.thread();
@@ -131,6 +139,7 @@ pub fn read(caller: impl Caller, lock: Object) {
                 need_one_word(caller);
             }
             caller.need(Topic::Reader.of(thread as u64));
+            allow_for_overtaking(caller);
             let rule = |locks, _| write_if(locks < CLOSED, (locks + 1) % LAPS, Outcome::Block);
             // It releases, so that a writer cannot take an unlock of an earlier lap for this one's.
             caller.wait(caller.part(Some(lock), Part::ReadLocks(thread)), rule, 0, AcqRel, READ)
@@ -160,6 +169,13 @@ pub fn unlock_read(caller: impl Caller, lock: Object) {
 pub fn write(caller: impl Caller, lock: Object) {
     commutes(caller, lock, false);
     if let Some(readers) = readers(caller) {
+        let thread = caller.thread();
+        let first =
+            caller.with_tables(|tables| *tables.first_writers.entry(lock).or_insert(thread));
+        if first != thread && !readers.is_empty() {
+            caller.need(Topic::RivalWriters.of(0));
+        }
+        allow_for_overtaking(caller);
         mutex::take(caller, word(lock), if readers.is_empty() { LOCK } else { ASK });
         let close = |&reader: &ThreadId| {
             caller.add(

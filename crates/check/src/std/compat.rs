@@ -25,6 +25,11 @@ pub fn spawn_local<T: 'static>(
     JoinHandle(unsafe { builder.spawn_checked(code, false) })
 }
 
+/// A number that changes whenever another thread may have run.
+pub fn requests_made() -> u64 {
+    if calls::is_checking() { calls::requests_made() } else { 0 }
+}
+
 /// The execution ends by dropping its lazy statics.
 const HAS_STATICS: Detail = Topic::Own.of(0);
 

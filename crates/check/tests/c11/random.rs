@@ -4,10 +4,10 @@
 
 use crate::programs::Outcome;
 use crate::reference::{MUTEXES, Op, behaviour};
-use riffle::Checker;
 use riffle::std::sync::atomic::{AtomicUsize, fence};
 use riffle::std::sync::{Condvar, Mutex};
 use riffle::std::thread::{self, Thread};
+use riffle::{Checker, Findings};
 use riffle_base::Random;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -147,26 +147,39 @@ fn run(program: &[Vec<Op>]) -> Outcome {
     outcome
 }
 
-fn compare(program: Vec<Vec<Op>>) {
-    let expected = behaviour(&program.iter().map(|code| spelled_out(code)).collect::<Vec<_>>());
+/// What each run has seen, with the findings.
+fn search(checker: Checker, program: &[Vec<Op>]) -> (Vec<Outcome>, Findings) {
     let seen = Arc::new(std::sync::Mutex::new(Vec::new()));
-    let (tally, code) = (seen.clone(), program.clone());
-    let findings = Checker::new().search_only().spurious_wake_ups(0).run(move || {
+    let (tally, code) = (seen.clone(), program.to_vec());
+    let findings = checker.search_only().spurious_wake_ups(0).run(move || {
         let outcome = run(&code);
         tally.lock().unwrap().push(outcome);
     });
     let findings = findings.unwrap_or_else(|error| panic!("{error}\n{program:?}"));
-    let violated = findings.counterexample().and_then(|trace| trace.violates());
-    assert_eq!(violated, expected.deadlocks.then_some("no-deadlock"), "{program:?}");
-    if expected.deadlocks {
-        return;
+    (seen.lock().unwrap().clone(), findings)
+}
+
+fn compare(program: Vec<Vec<Op>>) {
+    let expected = behaviour(&program.iter().map(|code| spelled_out(code)).collect::<Vec<_>>());
+    for is_by_schedules in [false, true] {
+        let checker = if is_by_schedules { Checker::new().by_schedules() } else { Checker::new() };
+        let (seen, findings) = search(checker, &program);
+        let violated = findings.counterexample().and_then(|trace| trace.violates());
+        assert_eq!(violated, expected.deadlocks.then_some("no-deadlock"), "{program:?}");
+        if expected.deadlocks {
+            continue;
+        }
+        // The engine also tells executions apart by the order of a condvar's operations.
+        if !program.iter().flatten().any(|&op| op == Op::Wait) {
+            assert_eq!(
+                findings.checks[0].executions,
+                Some(expected.executions as u64),
+                "{program:?}"
+            );
+            assert!(is_by_schedules || seen.len() == expected.executions, "{program:?}");
+        }
+        assert_eq!(BTreeSet::from_iter(seen), expected.outcomes, "{program:?}");
     }
-    let seen = seen.lock().unwrap().clone();
-    // The engine also tells executions apart by the order of a condvar's operations.
-    if !program.iter().flatten().any(|&op| op == Op::Wait) {
-        assert_eq!(seen.len(), expected.executions, "{program:?}");
-    }
-    assert_eq!(BTreeSet::from_iter(seen), expected.outcomes, "{program:?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::memory::access::{touch, touched};
 use crate::memory::layout::Address;
 use crate::memory::shadow::Kind;
 use crate::world::with_world;
-use crate::{fault, spin};
+use crate::{fault, rewait, spin};
 use libc::{EBUSY, EDEADLK, EINVAL, EPERM, ETIMEDOUT};
 use riffle_base::phrase::phrase;
 use riffle_check::primitives::condvar::{Queue, Woken};
@@ -205,12 +205,13 @@ pub fn wait_until(condvar: Address, mutex: Address, deadline: Option<u64>) -> bo
     // It has woken spuriously, and only its lock and unlock lie between that wait and this.
     let last_wait = with_world(|world| world.thread().life.spurious_wait.take());
     let events_since = spin::repeats_or_remember(call.place, condvar);
-    let is_redundant =
-        last_wait == Some(condvar) && events_since.is_some_and(|it| it <= 3) && deadline.is_none();
-    let woken = if is_redundant && !call.has(EVERY_ORDER) {
-        unlock_word(mutex);
-        call.ask(Op::Redundant);
+    let may_be_redundant =
+        last_wait == Some(condvar) && deadline.is_none() && !call.has(EVERY_ORDER);
+    let woken = if may_be_redundant && events_since.is_some_and(|it| it <= 3) {
+        leave_redundant_wait(mutex);
         Woken::ByAnother
+    } else if may_be_redundant && rewait::begin_trial(call, condvar, mutex) {
+        return false;
     } else {
         cancel::wait(call, condvar, Queue::condvar(call.object(condvar)), deadline, || {
             unlock_word(mutex) == 0
@@ -220,8 +221,16 @@ pub fn wait_until(condvar: Address, mutex: Address, deadline: Option<u64>) -> bo
         world.thread().life.spurious_wait = (woken == Woken::Spuriously).then_some(condvar)
     });
     lock_word(mutex);
-    cancel::acts(call);
+    if !cancel::acts(call) && woken == Woken::Spuriously && deadline.is_none() {
+        rewait::watch(call, condvar, mutex);
+    }
     woken == Woken::ByTheTime
+}
+
+/// For a wait that is just like the one before it, which the thread has left spuriously.
+pub fn leave_redundant_wait(mutex: Address) {
+    unlock_word(mutex);
+    Call::new().ask(Op::Redundant);
 }
 
 extern "C" fn wait(condvar: Address, mutex: Address) -> i32 {

@@ -18,7 +18,7 @@ pub mod counts;
 mod descriptors;
 pub mod files;
 mod futex;
-mod locks;
+pub mod locks;
 mod plain;
 pub mod process;
 mod random;

@@ -10,7 +10,7 @@ use crate::memory::access::touched;
 use crate::memory::layout::Address;
 use crate::memory::shadow::Kind;
 use crate::world::{Test, with_world};
-use crate::{spin, symmetry};
+use crate::{rewait, spin, symmetry};
 use riffle_base::phrase::phrase;
 use riffle_check::primitives::channel::{Channel, Patience, Refusal};
 use riffle_check::primitives::{Caller, Part, Topic, barrier, keep_if, once, park, rwlock, time};
@@ -39,6 +39,7 @@ pub fn table() -> Table {
         "riffle_try_lock" => locks::try_word,
         "riffle_unlock" => locks::unlock_word,
         "riffle_wait" => wait,
+        "riffle_poisons" => poisons,
         "riffle_notify_one" => locks::notify::<1>,
         "riffle_notify_all" => locks::notify::<{ u32::MAX }>,
         "riffle_read" => lock_shared::<false, false>,
@@ -94,6 +95,10 @@ fn deadline_after(call: Call, nanos: u64) -> Option<u64> {
 #[unsafe(naked)]
 unsafe extern "C" fn peek(address: Address) -> u8 {
     std::arch::naked_asm!("movzx eax, byte ptr [rdi]; ret")
+}
+
+extern "C" fn poisons() {
+    Call::new().need(rewait::NO_TRIALS);
 }
 
 extern "C" fn wait(condvar: Address, mutex: Address, nanos: u64) -> bool {

@@ -12,7 +12,7 @@ use crate::hooks::atomics::wordings;
 use crate::hooks::{cancel, counts};
 use crate::image::{IMAGE_BASE, Language};
 use crate::world::{World, with_world};
-use crate::{spin, symmetry};
+use crate::{rewait, spin, symmetry};
 use riffle_check::primitives::{Caller, Topic};
 use riffle_check::program::{Detail, Object, Op, Read, Variable};
 use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
@@ -89,6 +89,9 @@ pub extern "C" fn slowly(address: Address, shape: u64) {
         && spin::repeats(code, address) == Some(0)
     {
         Call::new().need(racy(code.wrapping_sub(IMAGE_BASE) as u32));
+    }
+    if kind == Kind::Read {
+        rewait::note_read(address);
     }
     touch(address, bytes, if is_volatile { unchecked_kind(kind.writes(), true) } else { kind });
 }
@@ -192,6 +195,7 @@ fn check(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
 fn check_with_care(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
     finish();
     let area = area_of(address.0);
+    rewait::note_access(address);
     counts::note_access(address, kind);
     if let Area::Stack(owner) = area {
         stacks::share(owner, address);
@@ -221,7 +225,10 @@ fn check_with_care(address: Address, bytes: u64, kind: Kind, events_ago: u32) {
 
 impl World {
     pub fn always_needs_care(&self) -> bool {
-        self.narration.is_some() || !self.racy.is_empty() || self.on_behalf.is_some()
+        self.narration.is_some()
+            || !self.racy.is_empty()
+            || self.on_behalf.is_some()
+            || self.rewait.is_watching()
     }
 
     fn is_racy(&self, code: u64) -> bool {

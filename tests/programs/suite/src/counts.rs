@@ -1,7 +1,7 @@
 //! Each count is that of the executions which differ.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Arc, Barrier, Mutex, RwLock, mpsc};
+use std::sync::{Arc, Barrier, Condvar, Mutex, MutexGuard, RwLock, mpsc};
 use std::thread;
 
 /// Each thread has a number, so none is another's twin.
@@ -87,4 +87,58 @@ fn three_senders() {
     }
     drop(sender);
     assert_eq!(receiver.iter().sum::<u32>(), 3);
+}
+
+/// Main opens a gate, through which each of the guests passes.
+fn open_a_gate(guests: usize, pass: fn(MutexGuard<bool>, &Condvar)) {
+    let (is_open, opened) = (&Mutex::new(false), &Condvar::new());
+    thread::scope(|scope| {
+        for number in 0..guests {
+            scope.spawn(move || (pass(is_open.lock().unwrap(), opened), number).1);
+        }
+        *is_open.lock().unwrap() = true;
+        opened.notify_all();
+    });
+}
+
+// holds | (26 executions)
+#[test]
+fn a_spurious_wake_up_changes_nothing() {
+    open_a_gate(2, |mut is_open, opened| {
+        while !*is_open {
+            is_open = opened.wait(is_open).unwrap();
+        }
+    });
+}
+
+// holds | (26 executions)
+#[test]
+fn nor_does_it_in_wait_while() {
+    open_a_gate(2, |is_open, opened| drop(opened.wait_while(is_open, |it| !*it)));
+}
+
+// no-panic | spuriously
+#[test]
+fn a_waiter_counts_its_wake_ups() {
+    open_a_gate(1, |mut is_open, opened| {
+        let mut wake_ups = 0;
+        while !*is_open {
+            is_open = opened.wait(is_open).unwrap();
+            wake_ups += 1;
+        }
+        assert!(wake_ups < 2);
+    });
+}
+
+// no-panic | spuriously
+#[test]
+fn a_waiter_remembers_a_wake_up_in_vain() {
+    open_a_gate(1, |mut is_open, opened| {
+        let mut was_in_vain = false;
+        while !*is_open {
+            is_open = opened.wait(is_open).unwrap();
+            was_in_vain |= !*is_open;
+        }
+        assert!(!was_in_vain);
+    });
 }

@@ -14,13 +14,13 @@ impl Execution<'_> {
     #[inline(always)]
     pub(super) fn advance(&mut self, thread: ThreadId, answer: u64) -> Step<Then> {
         self.resume(thread, answer);
-        if !self.threads[thread].request.op.is_always_an_event() {
-            self.serve_plain_requests(thread)?;
-        }
+        let may_wait = !self.threads[thread].request.op.is_always_an_event()
+            && self.serve_plain_requests(thread)?;
         let request = &self.threads[thread].request;
         Ok(match request.op {
-            Op::Join(other) => Then::Joins(other as u32),
+            Op::Join(_) => Then::MayWait,
             _ if request.follows_hint => Then::Yields,
+            _ if may_wait => Then::MayWait,
             _ => Then::GoesOn,
         })
     }
@@ -38,14 +38,16 @@ impl Execution<'_> {
         self.program.sees(thread, clock);
     }
 
-    fn serve_plain_requests(&mut self, thread: ThreadId) -> Step {
-        let mut has_hinted = false;
+    /// Gives whether one was [`Op::MayWait`].
+    fn serve_plain_requests(&mut self, thread: ThreadId) -> Step<bool> {
+        let (mut has_hinted, mut may_wait) = (false, false);
         for _ in 0..MOST_PLAIN_REQUESTS {
             let request = self.threads[thread].request;
             has_hinted |= request.follows_hint || matches!(request.op, Op::Sleep | Op::Spin(_));
+            may_wait |= matches!(request.op, Op::MayWait);
             let Some(answer) = self.serve(thread, request.op)? else {
                 self.threads[thread].request.follows_hint = has_hinted;
-                return Ok(());
+                return Ok(may_wait);
             };
             self.resume(thread, answer);
         }
@@ -68,6 +70,7 @@ impl Execution<'_> {
             Op::Here => return Ok(Some(point(thread, live.done))),
             Op::IsAfter(point) => return Ok(Some(self.is_after(thread, point).into())),
             Op::Follow(point) => self.follow_point(thread, point),
+            Op::MayWait => {}
             Op::Redundant => self.threads[thread].is_redundant = true,
             Op::Now => return Ok(Some(live.time.now)),
             Op::Deadline(deadline) => self.set_deadline(thread, deadline),

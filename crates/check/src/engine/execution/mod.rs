@@ -198,6 +198,16 @@ impl<'a> Execution<'a> {
         self.replay()
     }
 
+    /// Takes back what a replay has not come to, so that the run can go on from where it is.
+    pub fn keep_performed(&mut self) {
+        for (thread, live) in self.threads.iter_mut().enumerate() {
+            let last = live.done.checked_sub(1).map(|it| self.graph.threads[thread].events[it]);
+            live.done -= usize::from(last.is_some_and(|it| self.graph.events[it].begins_update()));
+        }
+        let whole = std::mem::take(&mut self.graph);
+        self.graph.copy_part(&whole, 0, |it| is_performed(&self.threads, it), &mut Vec::new());
+    }
+
     /// Gives the latest stamp that it has performed.
     #[inline(always)]
     fn perform_with_causes(&mut self, stamp: Stamp) -> Step<Stamp> {

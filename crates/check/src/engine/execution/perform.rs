@@ -3,9 +3,9 @@
 use super::plain::Access;
 use super::{DOES_NOT_REPEAT, Execution, Logged};
 use crate::engine::graph::{Event, Kind, Location, Stamp};
-use crate::engine::halt::{Halt, Step};
-use crate::program::{Op, Outcome};
-use riffle_base::Error;
+use crate::engine::halt::{Halt, Lesson, Step};
+use crate::engine::settings::Settings;
+use crate::program::{EXACT_ORDER, Op, Outcome};
 use std::mem::discriminant;
 use std::time::Instant;
 
@@ -40,7 +40,7 @@ impl Execution<'_> {
     #[inline(always)]
     pub(super) fn perform_again(&mut self, stamp: Stamp) -> Step {
         if !self.refresh(stamp) {
-            return Err(self.does_not_repeat(stamp).into());
+            return Err(self.does_not_repeat(stamp));
         }
         self.perform(stamp)
     }
@@ -181,12 +181,17 @@ impl Execution<'_> {
     }
 
     #[cold]
-    fn does_not_repeat(&self, stamp: Stamp) -> Error {
+    fn does_not_repeat(&self, stamp: Stamp) -> Box<Halt> {
+        // With several workers, the likelier cause is a static that they share.
+        let Settings { allows_unseen_order, jobs, .. } = *self.settings;
+        if allows_unseen_order && jobs == 1 && !self.lessons.details.contains(&EXACT_ORDER) {
+            return Box::new(Halt::Learned(Lesson::Detail(EXACT_ORDER)));
+        }
         let Event { thread, place, .. } = self.graph.events[stamp];
         let place = self.program.source_of(place).map(|it| format!(" at {it}")).unwrap_or_default();
         let explanation = format!(
             "the operation{place} is not the same when the run is made again. {DOES_NOT_REPEAT}"
         );
-        self.misuse(thread, &explanation)
+        self.misuse(thread, &explanation).into()
     }
 }

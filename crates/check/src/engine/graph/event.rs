@@ -1,6 +1,6 @@
 //! One node of an execution graph.
 
-use crate::program::{Deviation, Outcome, Place, Read, ThreadId};
+use crate::program::{Deviation, Outcome, Place, Read, ThreadId, Waiting};
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 /// An event's place in the order in which events were added to the graph.
@@ -46,7 +46,7 @@ pub enum Kind {
 pub enum Then {
     GoesOn,
     Yields,
-    Joins(u32),
+    MayWait,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +113,18 @@ impl Event {
     #[inline]
     pub fn is_blocked(&self) -> bool {
         matches!(self.kind, Kind::Read { outcome: Outcome::Block, .. })
+    }
+
+    #[inline]
+    pub fn is_load(&self) -> bool {
+        matches!(self.kind, Kind::Read { read, .. } if read.is_load)
+    }
+
+    /// Whether it is a compare-exchange or a try that has failed.
+    #[inline]
+    pub fn is_failure(&self) -> bool {
+        matches!(self.kind, Kind::Read { read, outcome: Outcome::Keep, .. }
+            if !read.is_load && read.waiting == Waiting::Never)
     }
 
     /// Whether it only lets a thread go on, and is no operation of the program's.

@@ -3,6 +3,7 @@
 
 mod clocks;
 mod event;
+mod fingerprint;
 mod order;
 mod outline;
 mod preemptions;
@@ -11,7 +12,8 @@ mod search;
 mod seq_cst;
 
 pub use event::{Event, INITIAL, Kind, Location, NOWHERE, Position, Stamp, Then};
-pub use search::{Search, SearchBounds, Task};
+pub use fingerprint::{Fingerprint, Fingerprints};
+pub use search::{Search, SearchBounds, SearchCuts, Task};
 pub use seq_cst::SeqCstCheck;
 
 use crate::program::{Outcome, ThreadId};
@@ -94,6 +96,15 @@ impl Graph {
     #[inline]
     pub fn last_event(&self, thread: ThreadId) -> Option<&Event> {
         Some(&self.events[*self.threads[thread].events.last()?])
+    }
+
+    /// Whether `event` is a read that its thread has made before, at the same place.
+    #[inline]
+    pub fn has_made_before(&self, event: &Event) -> bool {
+        let is_same = |&it: &Stamp| {
+            self.events[it].thread == event.thread && self.events[it].place == event.place
+        };
+        event.source().is_some() && self.locations[event.location].reads.iter().rev().any(is_same)
     }
 
     /// What comes just before event `index` of a thread: its previous event, or its spawn.

@@ -79,9 +79,7 @@ impl Outline {
                     self.threads[thread].needs.push(Entry { stamp, index, fact });
                 }
             }
-            if matches!(event.kind, Kind::Read { read, outcome: Outcome::Keep, .. }
-                if !read.is_load && read.waiting == Waiting::Never)
-            {
+            if event.is_failure() {
                 self.failures.push(stamp);
             }
             let mut add = |fact| {

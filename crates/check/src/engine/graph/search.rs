@@ -60,12 +60,18 @@ pub struct SearchBounds {
     pub has_fresh_failures: bool,
 }
 
+/// Which of its bounds have kept an execution out of a search.
+#[derive(Clone, Copy, Default)]
+pub struct SearchCuts {
+    pub preemptions: bool,
+    pub reorderings: bool,
+    pub stale_failures: bool,
+}
+
 #[derive(Default)]
 pub struct Search {
     bounds: SearchBounds,
-    pub has_cut_preemptions: bool,
-    pub has_cut_reorderings: bool,
-    pub has_cut_stale_failures: bool,
+    pub cuts: SearchCuts,
     /// Those of the graph that is being run.
     branches: Vec<Branch>,
     /// The graphs that revisits have set aside, oldest first.
@@ -130,9 +136,7 @@ impl Search {
     /// branches changes, so that an endless line of them shows in one run.
     fn keeps_to_old_value(&mut self, graph: &mut Graph, event: Event, floor: Position) -> bool {
         let stamp = graph.len();
-        let mut earlier =
-            graph.locations[event.location].reads.iter().rev().map(|&it| &graph.events[it]);
-        let is_allowed = earlier.any(|it| it.thread == event.thread && it.place == event.place)
+        let is_allowed = graph.has_made_before(&event)
             && graph.try_push(event, floor, &mut self.seq_cst)
             && !graph.events[stamp].is_blocked();
         graph.truncate(stamp);
@@ -197,7 +201,7 @@ impl Search {
 
     fn take(&mut self, graph: &mut Graph, Branch { stamp, change, reorderings }: Branch) -> bool {
         if self.bounds.reorderings.is_some_and(|most| reorderings > most) {
-            self.has_cut_reorderings = true;
+            self.cuts.reorderings = true;
             return false;
         }
         self.reorderings = reorderings;
@@ -250,8 +254,8 @@ impl Search {
             false => Vec::new(),
         };
         let fits = graph.may_fit_preemptions(&self.outline, &orders, most, revisited);
-        self.has_cut_stale_failures |= !fits && !orders.is_empty();
-        self.has_cut_preemptions |= !fits;
+        self.cuts.stale_failures |= !fits && !orders.is_empty();
+        self.cuts.preemptions |= !fits;
         fits
     }
 

@@ -8,7 +8,7 @@ mod simulator;
 
 use riffle::Checker;
 use riffle_base::Random;
-use simulator::simulate;
+use simulator::{Behaviour, simulate};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Op {
@@ -100,8 +100,14 @@ fn access(random: &mut Random) -> Op {
         [random.below(5) as usize]
 }
 
+/// With the search of graphs, and with that of schedules.
 fn compare(checker: Checker, program: &Program) {
     let expected = simulate(program, None);
+    compare_with(&expected, checker.clone(), program);
+    compare_with(&expected, checker.by_schedules(), program);
+}
+
+fn compare_with(expected: &Behaviour, checker: Checker, program: &Program) {
     let (seen, violated) = checked::outcomes(checker, program);
     // These may read an old value, which the simulator does not.
     let may_be_stale = |op: &Op| {
@@ -201,7 +207,11 @@ fn loops_retries_and_time_outs_have_every_outcome() {
         // Each livelock takes millions of operations.
         livelocks += u32::from(simulate(&program, None).gets_stuck);
         if livelocks < 3 || !simulate(&program, None).gets_stuck {
-            compare(Checker::new().jobs(1).max_operations(2_000), &program);
+            let (expected, checker) =
+                (simulate(&program, None), Checker::new().max_operations(2_000));
+            compare_with(&expected, checker.clone().jobs(1), &program);
+            // It makes more runs, so its bounds would not grow as far.
+            compare_with(&expected, checker.search_only().timeouts(6).by_schedules(), &program);
         }
     }
 }
@@ -251,6 +261,42 @@ fn a_bound_on_preemptions_lets_threads_wait_for_a_mutex() {
     );
 }
 
+#[test]
+fn a_bound_on_preemptions_lets_threads_wait_for_each_other() {
+    use Op::*;
+    let block = |random: &mut Random, thread| match (random.below(10), thread) {
+        (0..2, _) => vec![Add(0), access(random)],
+        (2, _) => vec![Lock, Wait { is_timed: true }, Add(1), Unlock],
+        (3, _) => vec![Lock, Add(1), Unlock, Notify { all: random.below(2) == 0 }, Add(0)],
+        (4, _) => vec![ReadLock, Add(0), ReadUnlock],
+        (5, _) => vec![Add(1), WriteLock, Add(0), WriteUnlock],
+        (6, _) => vec![Add(0), Yield, access(random)],
+        (7, 0) => vec![TimedReceive, Add(0)],
+        (7, _) => vec![Add(0), Meet, Add(1)],
+        (_, 0) => vec![Add(1), Receive, Add(0)],
+        _ => vec![Send(thread as u8), Add(0)],
+    };
+    compare_within_preemptions(|it| it, seeds(12).map(|seed| generate(seed, 2, block)));
+}
+
+/// The commuting forms serve those who wait in order, which the real primitives need not.
+#[test]
+fn a_bound_on_preemptions_lets_a_waiting_thread_be_overtaken() {
+    use Op::*;
+    let writers = vec![
+        vec![Add(1), WriteLock, Add(0), WriteUnlock],
+        vec![ReadLock, Add(1), Yield, Add(1), ReadUnlock, WriteLock, Add(0), WriteUnlock],
+        vec![Add(1), ReadLock, Add(0), ReadUnlock],
+    ];
+    let senders = vec![
+        vec![Add(0), Receive, Receive, Receive],
+        vec![Send(1), Add(0), Send(2)],
+        vec![Add(0), Send(3)],
+    ];
+    let program = |threads| Program { threads, capacity: Some(1), is_weak: false };
+    compare_within_preemptions(|it| it, [writers, senders].into_iter().map(program));
+}
+
 /// As in loom, and in the simulator, a compare-exchange that fails has then read the latest value.
 #[test]
 fn looms_bound_on_preemptions_covers_its_compare_exchanges() {
@@ -265,7 +311,8 @@ fn looms_bound_on_preemptions_covers_its_compare_exchanges() {
     };
     let programs =
         seeds(60).map(|seed| Program { is_weak: seed % 2 == 0, ..generate(seed, 2, block) });
-    compare_within_preemptions(Checker::for_looms_tests, programs);
+    // With one job, it would be a search of schedules both times.
+    compare_within_preemptions(|it| it.for_looms_tests().jobs(2), programs);
 }
 
 fn compare_within_preemptions(
@@ -273,16 +320,22 @@ fn compare_within_preemptions(
     programs: impl Iterator<Item = Program>,
 ) {
     let (mut needed, mut made) = (0, 0);
-    for program in programs {
+    // A search ends at a deadlock, without the other outcomes.
+    for program in programs.filter(|it| !simulate(it, None).gets_stuck) {
         for most in 0..3 {
             let expected = simulate(&program, Some(most)).outcomes;
-            let (seen, _) = checked::outcomes(adjust(search().preemptions(most.into())), &program);
-            assert_eq!(
-                Vec::from_iter(expected.difference(&seen)),
-                [] as [&Outcome; 0],
-                "{most}: {program:?}"
-            );
-            (needed, made) = (needed + expected.len(), made + seen.len());
+            let checker = adjust(search().preemptions(most.into()));
+            for (method, checker) in
+                [("graphs", checker.clone()), ("schedules", checker.by_schedules())]
+            {
+                let (seen, _) = checked::outcomes(checker, &program);
+                assert_eq!(
+                    Vec::from_iter(expected.difference(&seen)),
+                    [] as [&Outcome; 0],
+                    "{method}, {most}: {program:?}"
+                );
+                (needed, made) = (needed + expected.len(), made + seen.len());
+            }
         }
     }
     assert!(made < 3 * needed, "{made} outcomes are seen, where {needed} are within the bounds");

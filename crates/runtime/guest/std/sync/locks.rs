@@ -113,6 +113,7 @@ macro_rules! lock {
         impl<T: ?Sized> $guard<'_, T> {
             fn note_panic(&self) {
                 if !self.was_panicking && panicking() {
+                    riffle_poisons();
                     self.lock.poison.store(true, Relaxed);
                 }
             }
