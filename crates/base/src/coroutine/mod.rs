@@ -44,7 +44,7 @@ pub struct Stack {
 
 impl Stack {
     /// A stack with at least `bytes` for the user's code.
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: usize) -> Result<Self> {
         let spare = SPARE_STACKS.try_with(|spares| spares.borrow_mut().pop()).ok().flatten();
         if let Some(spare) = spare.filter(|spare| spare.bytes >= bytes) {
@@ -100,7 +100,7 @@ pub struct Coroutine {
 
 impl Coroutine {
     /// `body` starts at the first [`resume`](Self::resume), and must catch its own panics.
-    #[inline]
+    #[inline(always)]
     pub fn new(stack: Stack, body: impl FnOnce() + 'static) -> Self {
         let addresses = stack.memory.limit().get()..stack.memory.base().get();
         let extent = Extent { addresses, stage: Cell::new(Stage::None) };
@@ -148,6 +148,7 @@ impl Coroutine {
 }
 
 impl Drop for Coroutine {
+    #[inline]
     fn drop(&mut self) {
         if self.is_suspended() {
             return self.leak();

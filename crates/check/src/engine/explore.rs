@@ -181,13 +181,19 @@ impl<'a> Explorer<'a> {
 
     /// The thread of the last event, or else the lowest. One that would wait comes after all others,
     /// which spares most of the runs in which it waits in vain.
-    #[inline]
+    #[inline(always)]
     fn next_thread(&self) -> Option<ThreadId> {
+        match self.execution.graph.events.last() {
+            Some(latest) if self.is_ready(latest.thread) => Some(latest.thread),
+            _ => self.other_thread(),
+        }
+    }
+
+    fn other_thread(&self) -> Option<ThreadId> {
         let execution = &self.execution;
         let is_ready = |&thread: &ThreadId| self.is_ready(thread);
         let threads = 0..execution.threads.len();
-        let latest = execution.graph.events.last().map(|event| event.thread).filter(is_ready);
-        latest.or_else(|| threads.clone().find(is_ready)).or_else(|| {
+        threads.clone().find(is_ready).or_else(|| {
             let waiters = threads.filter_map(|thread| match execution.status(thread) {
                 Status::WouldBlock(waiting) if self.is_free(thread) => {
                     Some((waiting == Waiting::ForMutex, thread))

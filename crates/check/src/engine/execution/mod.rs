@@ -18,7 +18,7 @@ pub use steps::Status;
 pub use time::{CLOCK_LAGS, CLOCK_STANDS};
 
 use super::bounds::{Coverage, PerBudget};
-use super::graph::{Event, Graph, INITIAL, Location, SeqCstCheck, Stamp};
+use super::graph::{Event, Graph, Location, SeqCstCheck, Stamp};
 use super::halt::{Halt, Lessons, Step, Violation};
 use super::loops::Visit;
 use super::settings::Settings;
@@ -115,7 +115,8 @@ pub struct Execution<'a> {
     objects: Vec<Option<Object>>,
     /// Every location below this one has an object.
     first_unpaired: Location,
-    to_perform: Vec<Stamp>,
+    /// Room for the order of a replay.
+    replay_order: Vec<Stamp>,
     /// For each object.
     unrecorded: Vec<Option<unrecorded::Values>>,
 }
@@ -152,7 +153,7 @@ impl<'a> Execution<'a> {
             locations: Vec::new(),
             objects: Vec::new(),
             first_unpaired: 0,
-            to_perform: Vec::new(),
+            replay_order: Vec::new(),
             unrecorded: Vec::new(),
         }
     }
@@ -164,6 +165,8 @@ impl<'a> Execution<'a> {
         self.wanted = None;
         self.has_exited = false;
         self.threads.clear();
+        std::mem::swap(&mut self.replay_order, &mut self.performed);
+        self.graph.update_replay_order(&mut self.replay_order);
         self.performed.clear();
         self.plain.clear();
         self.timeline.clear();
@@ -171,23 +174,11 @@ impl<'a> Execution<'a> {
         self.objects.clear();
         self.objects.resize(self.graph.locations.len(), None);
         self.first_unpaired = 0;
-        self.to_perform.clear();
         self.unrecorded.clear();
         self.program.begin(&self.lessons.details, self.stream)?;
         self.start_thread(0, self.timeline.start())?;
-
-        // Stamp order will nearly do, but a revisited read is older than its source.
-        let mut in_order_from = 0;
-        for stamp in 0..self.graph.len() {
-            if stamp < in_order_from && self.is_performed(stamp) {
-                continue;
-            }
-            match self.graph.events[stamp].source() {
-                Some(source) if source > stamp && source != INITIAL => {
-                    in_order_from = in_order_from.max(self.perform_with_causes(stamp)? + 1);
-                }
-                _ => self.perform_again(stamp)?,
-            }
+        for index in 0..self.replay_order.len() {
+            self.perform_again(self.replay_order[index])?;
         }
         Ok(())
     }
@@ -206,31 +197,6 @@ impl<'a> Execution<'a> {
         }
         let whole = std::mem::take(&mut self.graph);
         self.graph.copy_part(&whole, 0, |it| is_performed(&self.threads, it), &mut Vec::new());
-    }
-
-    /// Gives the latest stamp that it has performed.
-    #[inline(always)]
-    fn perform_with_causes(&mut self, stamp: Stamp) -> Step<Stamp> {
-        let mut latest = stamp;
-        let mut next = Some(stamp);
-        while let Some(stamp) = next {
-            next = self.unperformed_cause(stamp);
-            if next.is_some() {
-                self.to_perform.push(stamp);
-            } else {
-                self.perform_again(stamp)?;
-                latest = latest.max(stamp);
-                next = self.to_perform.pop();
-            }
-        }
-        Ok(latest)
-    }
-
-    fn unperformed_cause(&self, stamp: Stamp) -> Option<Stamp> {
-        let event = &self.graph.events[stamp];
-        let before = self.graph.predecessor(event.thread, event.index);
-        let is_left = |&stamp: &Stamp| !self.is_performed(stamp);
-        before.filter(is_left).or_else(|| self.graph.input_of(event).filter(is_left))
     }
 
     pub fn end(&mut self) {
@@ -258,7 +224,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Runs a new thread up to its first request.
-    #[inline]
+    #[inline(always)]
     fn start_thread(&mut self, thread: ThreadId, time: Time) -> Step {
         while self.threads.len() <= thread {
             self.threads.push(Live::new(time));

@@ -7,6 +7,7 @@ mod fingerprint;
 mod order;
 mod outline;
 mod preemptions;
+mod replay_order;
 mod revisit;
 mod search;
 mod seq_cst;
@@ -46,6 +47,8 @@ pub struct Graph {
     pub has_seq_cst_fences: bool,
     /// The expiries that have taken so long that every earlier write can be seen.
     pub settled_at: Vec<Stamp>,
+    /// At most so many of its first events are those of the last run.
+    unchanged_events: usize,
 }
 
 impl Default for Graph {
@@ -58,6 +61,7 @@ impl Default for Graph {
             seq_cst_events: 0,
             has_seq_cst_fences: false,
             settled_at: Vec::new(),
+            unchanged_events: 0,
         }
     }
 }
@@ -255,6 +259,7 @@ impl Graph {
         self.seq_cst_events = 0;
         self.has_seq_cst_fences = false;
         self.settled_at.clear();
+        self.unchanged_events = 0;
     }
 
     /// Takes back the latest events, none of which an earlier read may have read.
@@ -272,6 +277,7 @@ impl Graph {
             }
         }
         self.events.truncate(length);
+        self.unchanged_events = self.unchanged_events.min(length);
     }
 
     /// Becomes a copy of the first `shared` events of `whole`, and of the later ones that `keeps`

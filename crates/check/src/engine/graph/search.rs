@@ -272,6 +272,7 @@ impl Search {
     fn swap(&mut self, graph: &mut Graph, task: &mut Task) {
         self.outline.truncate(0);
         std::mem::swap(graph, &mut task.graph);
+        graph.unchanged_events = 0;
         std::mem::swap(&mut self.branches, &mut task.branches);
     }
 

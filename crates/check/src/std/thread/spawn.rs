@@ -169,7 +169,11 @@ impl<T> Claim<T> {
         if let Some(successor) = successors.and_then(|it| it.0.borrow().get(&number).copied()) {
             calls::join(successor, true);
         }
-        let result = self.0.take().and_then(|packet| packet.take());
+        let result = self.0.take().and_then(|packet| match Arc::try_unwrap(packet) {
+            // That spares two atomic operations, which a search would make in every run.
+            Ok(packet) => unpoisoned(packet.result.into_inner()),
+            Err(packet) => packet.take(),
+        });
         result.unwrap_or_else(|| Err(Box::new("the thread never ran")))
     }
 
