@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 const REPETITIONS: usize = 15;
+/// One search is over in less time than an idle core of a VM needs to come up to speed.
+const SEARCHES_IN_A_TURN: usize = 4;
 
 /// Standard benchmarks, each with a size and the number of its executions.
 const OPTIMAL: [(&str, usize, u64); 16] = [
@@ -90,7 +92,7 @@ fn with_riffle(jobs: usize, code: impl Fn() + Send + Sync + 'static) -> u64 {
 
 fn per_second(search: impl Fn() -> u64) -> f64 {
     let started = Instant::now();
-    search() as f64 / started.elapsed().as_secs_f64()
+    (0..SEARCHES_IN_A_TURN).map(|_| search()).sum::<u64>() as f64 / started.elapsed().as_secs_f64()
 }
 
 fn peak_memory() -> String {

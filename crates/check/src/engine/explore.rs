@@ -4,7 +4,7 @@
 use super::bounds::{Bounds, Coverage, budget_of};
 use super::execution::{Execution, Status};
 use super::fair::Pause;
-use super::graph::{NOWHERE, Search, SearchBounds, Stamp, Task};
+use super::graph::{NOWHERE, Piece, Search, SearchBounds, Stamp};
 use super::halt::{Halt, Lesson, Step};
 use super::loops::{LONG_IF_DISTURBED, LongLoop};
 use super::schedules::Schedules;
@@ -66,13 +66,13 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    /// Gives away a branch, or all of one graph if `is_whole`.
-    pub fn split(&mut self, is_whole: bool) -> Option<Task> {
-        self.search.split(&self.execution.graph, is_whole)
+    /// Gives away all that is left to search.
+    pub fn split(&mut self) -> Vec<Piece> {
+        self.search.split(&self.execution.graph)
     }
 
-    pub fn adopt(&mut self, task: Task) {
-        self.search.adopt(&mut self.execution.graph, task);
+    pub fn adopt(&mut self, piece: &Piece) {
+        self.search.adopt(&mut self.execution.graph, piece);
     }
 
     pub fn coverage(&self) -> Coverage {

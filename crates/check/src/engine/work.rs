@@ -7,7 +7,7 @@ use super::bounds::{Bounds, Coverage, PerBudget};
 use super::crew::{Crew, Progress};
 use super::execution::Execution;
 use super::explore::Explorer;
-use super::graph::Task;
+use super::graph::Piece;
 use super::halt::{Halt, Lesson, Lessons, Step};
 use super::random::{Sampler, Sampling};
 use super::script::Found;
@@ -24,7 +24,7 @@ const RUNS_ALONE: u64 = 200;
 const OPERATIONS_ALONE: u64 = 500_000;
 /// Pieces differ much in size, so there must be many for each worker and shard.
 const PIECES: usize = 1_024;
-/// Each piece has a graph of its own.
+/// Of all the graphs that pieces hold on to.
 const MOST_EVENTS_IN_PIECES: usize = 400_000;
 const OPERATIONS_BETWEEN_LOOKS_AT_THE_TIME: u64 = 1_000;
 
@@ -204,7 +204,7 @@ impl<'a> Work<'a> {
             let mut claimed =
                 std::iter::from_fn(|| pieces.get(progress.next.fetch_add(1, Relaxed) as usize));
             let result = claimed.try_for_each(|piece| {
-                explorer.adopt(piece.clone());
+                explorer.adopt(piece);
                 while explorer.backtrack() {
                     meter.run(&mut explorer)?;
                 }
@@ -217,7 +217,12 @@ impl<'a> Work<'a> {
     }
 
     /// Searches alone. If that proves long and `may_split`, it gives the rest as pieces.
-    fn begin_search(self, crew: &dyn Crew, bounds: Bounds, may_split: bool) -> (Report, Vec<Task>) {
+    fn begin_search(
+        self,
+        crew: &dyn Crew,
+        bounds: Bounds,
+        may_split: bool,
+    ) -> (Report, Vec<Piece>) {
         let progress = Progress::default();
         let (mut explorer, mut meter) =
             (self.explorer(crew.program(), bounds), self.meter(&progress, 0));
@@ -275,21 +280,21 @@ fn is_worth_sharing(coverage: &Coverage) -> bool {
 }
 
 /// Takes all that is left of a search, and splits the likely largest piece until there are enough.
-fn split(explorer: &mut Explorer, meter: &mut Meter) -> Result<Vec<Task>, End> {
+fn split(explorer: &mut Explorer, meter: &mut Meter) -> Result<Vec<Piece>, End> {
     let mut pieces = BTreeMap::new();
-    let mut events = 0;
-    for made in 0.. {
-        if let Some(piece) = explorer.split(events > MOST_EVENTS_IN_PIECES) {
-            events += piece.events();
+    let (mut made, mut events) = (0, 0);
+    loop {
+        let new = explorer.split();
+        events += new.iter().map(Piece::events).sum::<usize>();
+        for piece in new {
             pieces.insert((piece.depth(), made), piece);
-            continue;
+            made += 1;
         }
         if pieces.len() >= PIECES || events > MOST_EVENTS_IN_PIECES || made > 4 * PIECES {
             break;
         }
         let Some((_, largest)) = pieces.pop_first() else { break };
-        events -= largest.events();
-        explorer.adopt(largest);
+        explorer.adopt(&largest);
         if explorer.backtrack() {
             meter.run(explorer)?;
         }

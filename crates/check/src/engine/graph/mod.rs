@@ -14,7 +14,7 @@ mod seq_cst;
 
 pub use event::{Event, INITIAL, Kind, Location, NOWHERE, Position, Stamp, Then};
 pub use fingerprint::{Fingerprint, Fingerprints};
-pub use search::{Search, SearchBounds, SearchCuts, Task};
+pub use search::{Piece, Search, SearchBounds, SearchCuts};
 pub use seq_cst::SeqCstCheck;
 
 use crate::program::{Outcome, ThreadId};
@@ -290,6 +290,7 @@ impl Graph {
         keeps: impl Fn(&Event) -> bool,
         new_stamps: &mut Vec<Option<Stamp>>,
     ) {
+        self.unchanged_events = 0;
         self.events.clear();
         self.events.extend_from_slice(&whole.events[..shared]);
         self.clocks.copy_first(shared, &whole.clocks);

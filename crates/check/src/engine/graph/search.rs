@@ -9,6 +9,7 @@ use super::outline::Outline;
 use super::revisit::Revisited;
 use super::{Event, Graph, Kind, Position, SeqCstCheck, Stamp};
 use crate::program::{Outcome, ThreadId};
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 enum Change {
@@ -32,23 +33,30 @@ struct Branch {
 }
 
 /// A graph, and the branches from it that are left, in the order of their stamps.
-#[derive(Clone, Default)]
-pub struct Task {
+#[derive(Default)]
+struct Task {
     graph: Graph,
     branches: Vec<Branch>,
 }
 
-impl Task {
-    /// The events that its first branch keeps. The fewer they are, the more it tends to have below it.
+/// One branch, for another search to take.
+pub struct Piece {
+    graph: Arc<Graph>,
+    branch: Branch,
+}
+
+impl Piece {
+    /// The events that it keeps. The fewer they are, the more it tends to have below it.
     pub fn depth(&self) -> usize {
-        match self.branches[0] {
+        match self.branch {
             Branch { change: Change::Revisit(read), .. } => read,
             Branch { stamp, .. } => stamp,
         }
     }
 
+    /// Its share of the events of the graph that it holds on to.
     pub fn events(&self) -> usize {
-        self.graph.len()
+        self.graph.len().div_ceil(Arc::strong_count(&self.graph))
     }
 }
 
@@ -276,21 +284,20 @@ impl Search {
         std::mem::swap(&mut self.branches, &mut task.branches);
     }
 
-    /// Gives away the oldest branch, which is likely to have the most below it, or all that are left
-    /// of its graph if `is_whole`.
-    pub fn split(&mut self, graph: &Graph, is_whole: bool) -> Option<Task> {
-        let oldest = self.suspended.iter_mut().find(|task| !task.branches.is_empty());
-        let (graph, branches) = match oldest {
-            Some(task) => (&task.graph, &mut task.branches),
-            None if !self.branches.is_empty() => (graph, &mut self.branches),
-            None => return None,
+    /// Gives away all the branches that are left.
+    pub fn split(&mut self, graph: &Graph) -> Vec<Piece> {
+        let current = Task { graph: graph.clone(), branches: std::mem::take(&mut self.branches) };
+        let pieces = |Task { graph, branches }| {
+            let graph = Arc::new(graph);
+            branches.into_iter().map(move |branch| Piece { graph: graph.clone(), branch })
         };
-        let count = if is_whole { branches.len() } else { 1 };
-        Some(Task { graph: graph.clone(), branches: branches.drain(..count).collect() })
+        self.suspended.drain(..).chain([current]).flat_map(pieces).collect()
     }
 
-    /// Takes on a task, once this search has no branch left.
-    pub fn adopt(&mut self, graph: &mut Graph, mut task: Task) {
-        self.swap(graph, &mut task);
+    /// Takes on a piece, once this search has no branch left.
+    pub fn adopt(&mut self, graph: &mut Graph, piece: &Piece) {
+        graph.copy_part(&piece.graph, piece.graph.len(), |_| true, &mut self.new_stamps);
+        self.outline.truncate(0);
+        self.branches.push(piece.branch);
     }
 }
