@@ -34,7 +34,6 @@ const EXPLORER_UNITS_PER_RANDOM_MOVE: u64 = 400;
 const WORK_BEFORE_GROWTH: u64 = 30_000_000;
 /// Among so many states the explorer can only hope for a shallow bug, and so it is slowed down.
 const HOPELESS_STATES: u64 = 1 << 36;
-const SHARE_AGAINST_A_HOPELESS_EXPLORER: u64 = 16;
 
 /// Checks `model` with the options of `explorer`, on whichever engine is quicker.
 pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings> {
@@ -138,10 +137,15 @@ impl Contest {
     fn give_the_rival_a_turn(&mut self, work: u64) {
         let options = self.options_left();
         let rival = self.rival.get_or_insert_with(|| Rival::start(options, self.model.clone()));
-        let is_hopeless = work >= WORK_BEFORE_GROWTH && rival.states() > HOPELESS_STATES;
-        let share = if is_hopeless { SHARE_AGAINST_A_HOPELESS_EXPLORER } else { 1 };
         let since_last_turn = work + TURN - std::mem::replace(&mut self.paid_for, work + TURN);
-        self.allowance += share * since_last_turn / EXPLORER_UNITS_PER_SYMBOLIC;
+        let even_share = since_last_turn / EXPLORER_UNITS_PER_SYMBOLIC;
+        // A state costs the explorer some tens of units, so these show which of the two is ahead.
+        self.allowance += match rival.states() {
+            HOPELESS_STATES.. if work >= WORK_BEFORE_GROWTH => even_share * 16,
+            states if states > work => even_share * 4,
+            states @ 2.. if states < work / 32 => even_share / 4,
+            _ => even_share,
+        };
         rival.allow(self.allowance);
         if self.has_one_job {
             rival.wait();
