@@ -28,8 +28,9 @@ QUARANTINE = "#[global_allocator] static ALLOCATOR: loom::Quarantine = loom::Qua
 MOST_CPU_SECONDS = int(os.environ.get("MOST_CPU_SECONDS", "600"))
 PROFILE = """
 [profile.dev]
-opt-level = 3
+opt-level = 1
 debug = false
+lto = "off"
 [profile.dev.build-override]
 opt-level = 0
 """

@@ -18,7 +18,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import HERE, LOOM, PROFILE, REAL_LOOM, ROOT, WORK, fetch, write
+from run import HERE, LOOM, REAL_LOOM, ROOT, WORK, fetch, write
 
 FOLDER = WORK / "tokio"
 CHECKERS = {"riffle": LOOM, "loom": REAL_LOOM}
@@ -33,6 +33,14 @@ socket2 = { version = "0.6", features = ["all"] }
 tokio-test = "0.4"
 futures = { version = "0.3", default-features = false, features = ["std"] }
 futures-test = "0.3"
+"""
+# As in tokio's own CI: optimised, with debug assertions.
+PROFILE = """
+[profile.dev]
+opt-level = 3
+debug = false
+[profile.dev.build-override]
+opt-level = 0
 """
 # These only help the tests, and take long to optimise.
 HELPERS = ["tokio", "tokio-stream", "futures-util", "futures-test", "bytes", "mio", "socket2", "mockall"]

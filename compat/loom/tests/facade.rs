@@ -167,3 +167,23 @@ fn either_thread_may_run_the_destructor_in_stds_arc() {
         }
     }
 }
+
+/// No operation of loom's tells the two orders of the drops apart, but loom comes to both.
+#[test]
+fn a_load_may_come_before_a_store_with_all_that_follows_it() {
+    for bound in [None, Some(2), Some(3)] {
+        let mut builder = loom::model::Builder::new();
+        builder.preemption_bound = bound;
+        let program = || {
+            let flag = std::sync::Arc::new(AtomicUsize::new(0));
+            let theirs = flag.clone();
+            let other = thread::spawn(move || theirs.load(Relaxed));
+            flag.store(1, Relaxed);
+            assert!(std::sync::Arc::into_inner(flag).is_none(), "main is the last owner");
+            other.join().unwrap();
+        };
+        let panic = std::panic::catch_unwind(|| builder.check(program)).unwrap_err();
+        let story = panic.downcast::<String>().unwrap();
+        assert!(story.contains("the last owner") && story.contains("replay:"), "{story}");
+    }
+}

@@ -67,7 +67,7 @@ impl Rewait {
 impl World {
     fn is_shared(&self, address: Address) -> bool {
         area_of(address.0) != Area::Stack(self.running)
-            || address.0 + 16 > self.threads[self.running].context.shared_from
+            || address.0 + 16 > self.known_to_be_shared_from(self.running)
     }
 
     fn state_of_thread(&self) -> Option<State> {
@@ -85,7 +85,10 @@ impl World {
 pub fn watch(call: Call, condvar: Address, mutex: Address) {
     with_world(|world| {
         world.rewait.wait = (call.place, condvar, mutex, world.thread().context.changes);
-        (world.rewait.stage, world.needs_care) = (Stage::Woken, true);
+        // Once accesses are known to race, it is no longer learnt which locals are shared.
+        if world.racy.is_empty() {
+            (world.rewait.stage, world.needs_care) = (Stage::Woken, true);
+        }
     });
 }
 

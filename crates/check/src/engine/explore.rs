@@ -46,12 +46,12 @@ impl<'a> Explorer<'a> {
         let bounds = SearchBounds { preemptions, reorderings, has_fresh_failures };
         let Settings { allows_unseen_order, jobs, .. } = *execution.settings;
         let has_few_preemptions = preemptions.is_some_and(|it| it <= FEW_PREEMPTIONS);
-        let keeps_order = execution.lessons.details.contains(&EXACT_ORDER)
-            || allows_unseen_order && jobs == 1 && has_few_preemptions;
+        let needs_order = execution.lessons.details.contains(&EXACT_ORDER);
+        let keeps_order = needs_order || allows_unseen_order && jobs == 1 && has_few_preemptions;
         Self {
             execution,
             search: Search::new(bounds),
-            schedules: keeps_order.then(|| Schedules::new(bounds)),
+            schedules: keeps_order.then(|| Schedules::new(bounds, needs_order)),
             ready: Vec::new(),
             rounds,
             is_after_a_loop: false,
@@ -86,7 +86,8 @@ impl<'a> Explorer<'a> {
 
     /// Replays the graph, and adds events until the run ends.
     pub fn run(&mut self) -> Step<Ending> {
-        if let Err(halt) = self.execution.replay() {
+        let may_reorder = self.execution.settings.allows_unseen_order && self.schedules.is_none();
+        if let Err(halt) = self.execution.replay_with(may_reorder) {
             return self.end_replay(halt);
         }
         let reorderings =

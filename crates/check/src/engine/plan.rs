@@ -245,11 +245,15 @@ impl Plan<'_> {
 
     /// Adds random runs and wider bounds to a search that has cut something.
     fn look_past_the_cuts(&mut self, until: Option<Instant>) -> Result<(), Over> {
-        let Some((_, coverage)) = self
-            .outcome
-            .searched
-            .filter(|(_, it)| it.cuts.any() || it.has_drawn || it.has_unordered_drops)
-        else {
+        // A search of schedules does not notice if the order of threads matters in unseen ways.
+        let Settings { allows_unseen_order, preemptions, .. } = self.outcome.settings;
+        let may_miss_an_order = allows_unseen_order && preemptions.is_some();
+        let Some((_, coverage)) = self.outcome.searched.filter(|(_, it)| {
+            it.cuts.any()
+                || it.has_drawn
+                || it.has_unordered_drops
+                || may_miss_an_order && it.has_sharing
+        }) else {
             return Ok(());
         };
         let (fewest, most) = OPERATIONS_OF_A_SECOND_OPINION;

@@ -19,6 +19,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Then they are all forgotten, which only costs runs.
 const MOST_VISITS: usize = 1_500_000;
+/// Contention cannot be forgotten, so operations have short names. Two that share one only cost runs.
+const BITS_OF_AN_OPERATION: u32 = 26;
 
 /// What the way to a graph has used of the bounds.
 #[derive(Clone, Copy, Default)]
@@ -34,8 +36,8 @@ struct Interruption {
     stamp: Stamp,
     /// The thread had made so many.
     index: usize,
-    /// Its next, as [`Fingerprints::operation`] names it.
-    operation: u64,
+    /// Its next.
+    operation: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +71,8 @@ impl Visit {
 #[derive(Default)]
 pub struct Schedules {
     bounds: SearchBounds,
+    /// The order of a load and a store matters even if the load reads the same, as it does to loom.
+    minds_loads: bool,
     pub cuts: SearchCuts,
     branches: Vec<Branch>,
     /// The branch that the next event takes.
@@ -77,13 +81,13 @@ pub struct Schedules {
     /// Those of this run.
     interruptions: Vec<Interruption>,
     fingerprints: Fingerprints,
-    contended: FxHashSet<u64>,
+    contended: FxHashSet<u32>,
     visits: FxHashMap<Fingerprint, Visit>,
 }
 
 impl Schedules {
-    pub fn new(bounds: SearchBounds) -> Self {
-        Self { bounds, ..Self::default() }
+    pub fn new(bounds: SearchBounds, minds_loads: bool) -> Self {
+        Self { bounds, minds_loads, ..Self::default() }
     }
 
     pub fn reorderings(&self) -> u32 {
@@ -136,7 +140,7 @@ impl Schedules {
             runner.or(ready.contains(&usual).then_some(usual)).or(ready.first().copied())?;
         let (stamp, index) = (execution.graph.len(), execution.threads[thread].done);
         let interruption = runner.map(|thread| {
-            let operation = self.fingerprints.operation(&execution.graph, thread, index);
+            let operation = self.operation(&execution.graph, thread, index);
             Interruption { thread, stamp, index, operation }
         });
         let used = self.used_with(runner.is_some());
@@ -168,7 +172,10 @@ impl Schedules {
             op.object().and_then(|it| execution.known_location(it)).map(|it| &graph.locations[it]);
         let is_written = history.is_some_and(|it| it.writes.iter().any(|&write| write >= since));
         let is_tried = history.is_some_and(|history| {
-            history.reads.iter().any(|&it| it >= since && !graph.events[it].is_load())
+            history
+                .reads
+                .iter()
+                .any(|&it| it >= since && (self.minds_loads || !graph.events[it].is_load()))
         });
         let is_load = matches!(op, Op::Read(_, read) if read.is_load);
         !is_written && (is_load || !is_tried && !(0..execution.threads.len()).any(is_waiting))
@@ -273,7 +280,7 @@ impl Schedules {
     /// Notes the earlier operations that this one could have come before, to some effect.
     fn note_contention(&mut self, graph: &Graph, stamp: Stamp) {
         let event = &graph.events[stamp];
-        if event.location == NOWHERE || event.is_load() || event.is_update() {
+        if event.location == NOWHERE || event.is_update() || event.is_load() && !self.minds_loads {
             return;
         }
         let history = &graph.locations[event.location];
@@ -282,12 +289,10 @@ impl Schedules {
         let is_cause = graph.predecessor(event.thread, event.index).map(|it| graph.causes_of(it));
         for &earlier in history.reads.iter().chain(stores).filter(|&&it| it < stamp) {
             let other = &graph.events[earlier];
-            if !other.is_update() && !is_cause.is_some_and(|is_cause| is_cause(other)) {
-                self.contended.insert(self.fingerprints.operation(
-                    graph,
-                    other.thread,
-                    other.index,
-                ));
+            let may_write = !(event.is_load() && other.is_load());
+            if may_write && !other.is_update() && !is_cause.is_some_and(|is_cause| is_cause(other))
+            {
+                self.contended.insert(self.operation(graph, other.thread, other.index));
             }
         }
     }
@@ -295,7 +300,7 @@ impl Schedules {
     /// Cuts `graph` back to the next branch. False if none is left.
     pub fn backtrack(&mut self, graph: &mut Graph) -> bool {
         if self.visits.len() > MOST_VISITS {
-            self.forget();
+            self.visits.clear();
         }
         while let Some(branch) = self.branches.pop() {
             let Used { preemptions, reorderings } = branch.used;
@@ -324,12 +329,9 @@ impl Schedules {
         (self.taken, self.used) = (Some(branch), branch.used);
     }
 
-    /// A run that is left for an earlier visit relies on the contention that was noted then, so the
-    /// two go together.
-    fn forget(&mut self) {
-        self.visits.clear();
-        let pending = self.branches.iter().filter_map(|it| Some(it.interruption?.operation));
-        self.contended = pending.filter(|it| self.contended.contains(it)).collect();
+    fn operation(&self, graph: &Graph, thread: ThreadId, index: usize) -> u32 {
+        (self.fingerprints.operation(graph, thread, index) >> (u64::BITS - BITS_OF_AN_OPERATION))
+            as u32
     }
 }
 

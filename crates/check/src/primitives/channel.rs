@@ -304,6 +304,10 @@ impl<C: Caller> Channel<C> {
         if capacity.is_some() {
             self.caller.store(self.part(Part::Room(ticket)), room, Release, Wording::SILENT);
         }
+        if capacity == Some(0) {
+            // A sender who finds the receiver waiting really goes on first.
+            self.caller.ask(Op::MayWait);
+        }
         message
     }
 

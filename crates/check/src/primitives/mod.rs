@@ -50,6 +50,8 @@ pub enum Topic {
     Own = 9,
     /// Two threads write one read-write lock.
     RivalWriters = 10,
+    /// A try can see that a waiter has woken in vain.
+    TriedWaits = 11,
 }
 
 impl Topic {
@@ -98,7 +100,7 @@ pub struct Tables {
     holders: Vec<(Object, ThreadId)>,
     /// How often each thread has come to each barrier, or given up each read lock.
     visits: FxHashMap<(Object, ThreadId), u64>,
-    /// Of read-write locks: whether a try has come first, or a write.
+    /// Of locks: whether a try has come first, or something that a try could observe.
     is_tried: FxHashMap<Object, bool>,
     /// Of read-write locks: the first to have asked for each.
     first_writers: FxHashMap<Object, ThreadId>,
@@ -120,6 +122,11 @@ impl Tables {
         self.channels.clear();
         self.counts.clear();
         self.tokens = park::Uses::default();
+    }
+
+    /// Notes a try of the lock, or else something that one could observe. True if it has had both.
+    fn has_observing_try(&mut self, lock: Object, is_try: bool) -> bool {
+        *self.is_tried.entry(lock).or_insert(is_try) != is_try
     }
 
     /// The primitive that the object is a word of.

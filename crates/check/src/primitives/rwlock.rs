@@ -92,7 +92,7 @@ fn need_one_word(caller: impl Caller) {
 /// Notes a try or a write. False if the lock has had the other too, and so must be one word.
 fn commutes(caller: impl Caller, lock: Object, is_try: bool) -> bool {
     let has_both = readers(caller).is_some()
-        && caller.with_tables(|tables| *tables.is_tried.entry(lock).or_insert(is_try) != is_try);
+        && caller.with_tables(|tables| tables.has_observing_try(lock, is_try));
     if has_both {
         need_one_word(caller);
     }

@@ -116,3 +116,24 @@ fn a_clock_that_stands_adds_executions_and_does_not_multiply_them() {
         assert_ne!(stands.into_inner(), 2);
     });
 }
+
+#[test]
+fn a_try_sees_a_waiter_that_has_woken_in_vain() {
+    use riffle::std::sync::{Condvar, Mutex};
+    let findings = Checker::new().run(|| {
+        let (is_open, opened) = (Mutex::new(false), Condvar::new());
+        let guard = is_open.lock().unwrap();
+        thread::scope(|scope| {
+            let opener = scope.spawn(|| {
+                drop(is_open.lock());
+                let is_busy = is_open.try_lock().is_err();
+                *is_open.lock().unwrap() = true;
+                opened.notify_all();
+                is_busy
+            });
+            drop(opened.wait_while(guard, |is_open| !*is_open));
+            assert!(!opener.join().unwrap());
+        });
+    });
+    assert_eq!(findings.unwrap().counterexample().unwrap().violates(), Some("no-panic"));
+}

@@ -10,8 +10,8 @@ use crate::{fault, rewait, spin};
 use libc::{EBUSY, EDEADLK, EINVAL, EPERM, ETIMEDOUT};
 use riffle_base::phrase::phrase;
 use riffle_check::primitives::condvar::{Queue, Woken};
-use riffle_check::primitives::{Caller, barrier, mutex, rwlock};
-use riffle_check::program::{EVERY_ORDER, Object, Op, Variable};
+use riffle_check::primitives::{barrier, mutex, rwlock};
+use riffle_check::program::{Object, Variable};
 
 /// Where glibc keeps the type of a mutex, which its static initialisers set too.
 const MUTEX_KIND: u64 = 16;
@@ -206,7 +206,7 @@ pub fn wait_until(condvar: Address, mutex: Address, deadline: Option<u64>) -> bo
     let last_wait = with_world(|world| world.thread().life.spurious_wait.take());
     let events_since = spin::repeats_or_remember(call.place, condvar);
     let may_be_redundant =
-        last_wait == Some(condvar) && deadline.is_none() && !call.has(EVERY_ORDER);
+        last_wait == Some(condvar) && deadline.is_none() && mutex::may_skip_idle_rounds(call);
     let woken = if may_be_redundant && events_since.is_some_and(|it| it <= 3) {
         leave_redundant_wait(mutex);
         Woken::ByAnother
@@ -230,7 +230,8 @@ pub fn wait_until(condvar: Address, mutex: Address, deadline: Option<u64>) -> bo
 /// For a wait that is just like the one before it, which the thread has left spuriously.
 pub fn leave_redundant_wait(mutex: Address) {
     unlock_word(mutex);
-    Call::new().ask(Op::Redundant);
+    let call = Call::new();
+    mutex::skip_idle_round(call, call.variable(mutex, WORD));
 }
 
 extern "C" fn wait(condvar: Address, mutex: Address) -> i32 {

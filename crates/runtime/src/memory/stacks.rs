@@ -26,6 +26,11 @@ impl World {
         if self.narration.is_some() || !self.racy.is_empty() {
             return 0;
         }
+        self.known_to_be_shared_from(thread)
+    }
+
+    /// The same in a run that is told as in any other.
+    pub fn known_to_be_shared_from(&self, thread: ThreadId) -> u64 {
         let known = self.shared_stacks.iter().filter(|it| it.0 == thread);
         known.map(|it| it.1).min().unwrap_or(stack_of(thread).end)
     }

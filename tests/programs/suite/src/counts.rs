@@ -142,3 +142,46 @@ fn a_waiter_remembers_a_wake_up_in_vain() {
         assert!(!was_in_vain);
     });
 }
+
+// no-panic | spuriously
+#[test]
+fn a_try_sees_a_waiter_that_has_woken_in_vain() {
+    let (is_open, opened) = (Mutex::new(false), Condvar::new());
+    let guard = is_open.lock().unwrap();
+    thread::scope(|scope| {
+        let opener = scope.spawn(|| {
+            drop(is_open.lock());
+            let is_busy = is_open.try_lock().is_err();
+            *is_open.lock().unwrap() = true;
+            opened.notify_all();
+            is_busy
+        });
+        drop(opened.wait_while(guard, |is_open| !*is_open));
+        assert!(!opener.join().unwrap());
+    });
+}
+
+// no-panic | the last turn
+#[test]
+fn a_run_with_wake_ups_in_vain_is_told() {
+    let (turn, changed) = (Mutex::new(0), Condvar::new());
+    let play = |me| {
+        for _ in 0..20 {
+            *changed.wait_while(turn.lock().unwrap(), |turn| *turn % 2 != me).unwrap() += 1;
+            changed.notify_all();
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| play(1));
+        play(0);
+        let mut turn = turn.lock().unwrap();
+        for _ in 0..2 {
+            if *turn < 40 {
+                turn = changed.wait(turn).unwrap();
+            }
+        }
+        let has_seen_the_end = *turn == 40;
+        drop(turn);
+        assert!(has_seen_the_end, "the last turn");
+    });
+}

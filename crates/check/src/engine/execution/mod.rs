@@ -115,8 +115,9 @@ pub struct Execution<'a> {
     objects: Vec<Option<Object>>,
     /// Every location below this one has an object.
     first_unpaired: Location,
-    /// Room for the order of a replay.
+    /// That of the last replay, and room for one with its last event early.
     replay_order: Vec<Stamp>,
+    hastened_order: Vec<Stamp>,
     /// For each object.
     unrecorded: Vec<Option<unrecorded::Values>>,
 }
@@ -154,18 +155,23 @@ impl<'a> Execution<'a> {
             objects: Vec::new(),
             first_unpaired: 0,
             replay_order: Vec::new(),
+            hastened_order: Vec::new(),
             unrecorded: Vec::new(),
         }
     }
 
     /// Starts the program afresh, and performs the graph. Call [`end`](Self::end) afterwards.
     pub fn replay(&mut self) -> Step {
+        self.replay_with(false)
+    }
+
+    /// If it `hastens` the last event, code that depends on the order of threads is likelier to show that.
+    pub fn replay_with(&mut self, hastens: bool) -> Step {
         self.coverage.runs += 1;
         self.operations = 0;
         self.wanted = None;
         self.has_exited = false;
         self.threads.clear();
-        std::mem::swap(&mut self.replay_order, &mut self.performed);
         self.graph.update_replay_order(&mut self.replay_order);
         self.performed.clear();
         self.plain.clear();
@@ -177,8 +183,12 @@ impl<'a> Execution<'a> {
         self.unrecorded.clear();
         self.program.begin(&self.lessons.details, self.stream)?;
         self.start_thread(0, self.timeline.start())?;
-        for index in 0..self.replay_order.len() {
-            self.perform_again(self.replay_order[index])?;
+        if hastens {
+            self.graph.hasten_last_event(&self.replay_order, &mut self.hastened_order);
+        }
+        for index in 0..self.graph.len() {
+            let order = if hastens { &self.hastened_order } else { &self.replay_order };
+            self.perform_again(order[index])?;
         }
         Ok(())
     }

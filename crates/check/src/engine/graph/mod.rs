@@ -47,7 +47,7 @@ pub struct Graph {
     pub has_seq_cst_fences: bool,
     /// The expiries that have taken so long that every earlier write can be seen.
     pub settled_at: Vec<Stamp>,
-    /// At most so many of its first events are those of the last run.
+    /// So many of its first events were there at the last replay.
     unchanged_events: usize,
 }
 

@@ -4,15 +4,28 @@
 use super::{Graph, Stamp};
 
 impl Graph {
-    /// Turns the `order` in which the last run has performed its events into one for this graph.
+    /// Turns the `order` of the last replay into one for this graph.
     #[inline]
     pub fn update_replay_order(&mut self, order: &mut Vec<Stamp>) {
-        let kept = std::mem::replace(&mut self.unchanged_events, usize::MAX).min(self.len());
+        let kept = std::mem::replace(&mut self.unchanged_events, self.events.len());
+        if kept == 0 {
+            return self.order_by_causes(order);
+        }
         order.retain(|&it| it < kept);
-        if kept > 0 && order.len() == kept {
-            order.extend(kept..self.len());
-        } else {
-            self.order_by_causes(order);
+        order.extend(kept..self.len());
+    }
+
+    /// Gives `order` with the last event as early as it can come. A load of an old value is then made
+    /// while that is the latest, as it would be in a schedule.
+    pub fn hasten_last_event(&self, order: &[Stamp], hastened: &mut Vec<Stamp>) {
+        let start = order.iter().rposition(|&it| self.events[it].is_fixed).map_or(0, |it| it + 1);
+        let (fixed, open) = order.split_at(start);
+        hastened.clear();
+        hastened.extend(fixed);
+        if let Some(last) = self.len().checked_sub(1) {
+            let is_cause = self.causes_of(last);
+            hastened.extend(open.iter().filter(|&&it| is_cause(&self.events[it])));
+            hastened.extend(open.iter().filter(|&&it| !is_cause(&self.events[it])));
         }
     }
 

@@ -2,10 +2,9 @@
 
 use super::MutexGuard;
 use super::poison::map_guard;
-use crate::native::{Kind, Op, calls};
+use crate::native::{Kind, calls};
 use crate::primitives::condvar::{Queue, Woken};
-use crate::primitives::{Caller, time};
-use crate::program::EVERY_ORDER;
+use crate::primitives::{mutex, time};
 use crate::std::time::Duration;
 use crate::std::word::Mortal;
 use riffle_base::plain_data::Snapshot;
@@ -131,11 +130,12 @@ impl Condvar {
         mut condition: F,
     ) -> LockResult<(MutexGuard<'a, T>, WaitTimeoutResult)> {
         let (call, mut woken) = (calls::here(), Woken::ByAnother);
+        let word = guard.mutex.word.variable();
         loop {
             let state = |data: &T, condition: &F| {
                 Some((Snapshot::of(data)?, Snapshot::of(condition)?, calls::requests_made()))
             };
-            let before = (woken == Woken::Spuriously && !call.has(EVERY_ORDER))
+            let before = (woken == Woken::Spuriously && mutex::may_skip_idle_rounds(call))
                 .then(|| state(&guard, &condition))
                 .flatten();
             let must_wait = condition(&mut guard);
@@ -147,7 +147,7 @@ impl Condvar {
                 false => self.sleep(guard, deadline),
                 true => guard.unlocked(|unlock| {
                     unlock();
-                    call.ask(Op::Redundant);
+                    mutex::skip_idle_round(call, word);
                     Woken::ByAnother
                 }),
             };

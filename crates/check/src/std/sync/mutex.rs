@@ -10,7 +10,7 @@ use std::sync::{LockResult, TryLockError, TryLockResult};
 
 /// As [`std::sync::Mutex`].
 pub struct Mutex<T: ?Sized> {
-    word: Mortal,
+    pub(super) word: Mortal,
     poison: Poison,
     /// In a check it is locked only by the thread that has the engine's word.
     real: std::sync::Mutex<T>,

@@ -293,8 +293,13 @@ fn a_bound_on_preemptions_lets_a_waiting_thread_be_overtaken() {
         vec![Send(1), Add(0), Send(2)],
         vec![Add(0), Send(3)],
     ];
-    let program = |threads| Program { threads, capacity: Some(1), is_weak: false };
-    compare_within_preemptions(|it| it, [writers, senders].into_iter().map(program));
+    let rendezvous = vec![vec![Receive, Add(0)], vec![Send(1), Add(0)]];
+    let program =
+        |(threads, capacity)| Program { threads, capacity: Some(capacity), is_weak: false };
+    compare_within_preemptions(
+        |it| it,
+        [(writers, 1), (senders, 1), (rendezvous, 0)].into_iter().map(program),
+    );
 }
 
 /// As in loom, and in the simulator, a compare-exchange that fails has then read the latest value.
