@@ -2,6 +2,7 @@
 
 use crate::cargo::{command, suite};
 use crate::support::Sandbox;
+use riffle_base::Random;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs::{read_dir, read_to_string, write};
@@ -24,6 +25,65 @@ fn symmetry_changes_no_verdict() {
         *verdict == "holds" && reduced.as_u64() < whole.as_u64()
     });
     assert!(gains.count() >= 10 && verdicts.iter().filter(|it| *it == "violated").count() >= 30);
+}
+
+/// A waiter's loop with seeded statements around its wait, once as it is and once with a try, after which
+/// no wake-up is left out.
+fn waiter_tests(seed: u64) -> String {
+    const STATEMENTS: [&str; 12] = [
+        "a = 1;",
+        "a = b;",
+        "b = 1;",
+        "b = a;",
+        "a = 1 - a;",
+        "b |= u8::from(!*is_open);",
+        "*boxed = a;",
+        "b = *boxed;",
+        "if *is_open { break; }",
+        "if a == 1 && !*is_open { b = 2; }",
+        "",
+        "",
+    ];
+    let mut random = Random::new(seed);
+    let [before, first, second] = [(); 3].map(|()| STATEMENTS[random.below(12) as usize]);
+    let [name, value] =
+        [["a", "b", "*boxed"], ["1", "1", "2"]].map(|it| it[random.below(3) as usize]);
+    format!(
+        "fn run_{seed}(tries: bool) {{
+            let (gate, opened) = (Mutex::new(false), Condvar::new());
+            std::thread::scope(|scope| {{
+                scope.spawn(|| {{
+                    let (mut a, mut b, mut boxed, mut is_open) = (0_u8, 0_u8, Box::new(0_u8), gate.lock().unwrap());
+                    while !*is_open {{ {before} is_open = opened.wait(is_open).unwrap(); {first} {second} }}
+                    drop(is_open);
+                    assert_ne!({name}, {value});
+                }});
+                *gate.lock().unwrap() = true;
+                opened.notify_all();
+            }});
+            if tries {{ drop(gate.try_lock()); }}
+        }}
+        #[test] fn reduced_{seed:03}() {{ run_{seed}(false); }}
+        #[test] fn whole_{seed:03}() {{ run_{seed}(true); }}\n"
+    )
+}
+
+#[test]
+#[ignore = "long"]
+fn leaving_out_idle_wake_ups_changes_no_verdict() {
+    let sandbox = suite();
+    let tests: String = (0..150).map(waiter_tests).collect();
+    write(sandbox.path("src/lib.rs"), format!("#![allow(unused)] use std::sync::*; {tests}"))
+        .unwrap();
+    let [reduced, whole] = ["reduced", "whole"].map(|name| {
+        column(&sandbox.json(1, &command(&format!("--lib {name} --exhaustive"))), "verdict")
+    });
+    let violations =
+        |verdicts: &[Value]| Vec::from_iter(verdicts.iter().map(|it| it == "violated"));
+    assert_eq!(violations(&reduced), violations(&whole));
+    let count = |verdicts: &[Value], verdict| verdicts.iter().filter(|it| *it == verdict).count();
+    let counts = [count(&reduced, "holds"), count(&whole, "holds"), count(&whole, "violated")];
+    assert!(counts[0] >= counts[1] + 10 && counts[2] >= 10, "{counts:?}");
 }
 
 /// One operation of a litmus program, as Rust.
