@@ -51,6 +51,7 @@ fn waiter_tests(seed: u64) -> String {
     format!(
         "fn run_{seed}(tries: bool) {{
             let (gate, opened) = (Mutex::new(false), Condvar::new());
+            if tries {{ drop(gate.try_lock()); }}
             std::thread::scope(|scope| {{
                 scope.spawn(|| {{
                     let (mut a, mut b, mut boxed, mut is_open) = (0_u8, 0_u8, Box::new(0_u8), gate.lock().unwrap());
@@ -61,7 +62,6 @@ fn waiter_tests(seed: u64) -> String {
                 *gate.lock().unwrap() = true;
                 opened.notify_all();
             }});
-            if tries {{ drop(gate.try_lock()); }}
         }}
         #[test] fn reduced_{seed:03}() {{ run_{seed}(false); }}
         #[test] fn whole_{seed:03}() {{ run_{seed}(true); }}\n"
@@ -83,7 +83,7 @@ fn leaving_out_idle_wake_ups_changes_no_verdict() {
     assert_eq!(violations(&reduced), violations(&whole));
     let count = |verdicts: &[Value], verdict| verdicts.iter().filter(|it| *it == verdict).count();
     let counts = [count(&reduced, "holds"), count(&whole, "holds"), count(&whole, "violated")];
-    assert!(counts[0] >= counts[1] + 10 && counts[2] >= 10, "{counts:?}");
+    assert!(counts[0] >= 30 && counts[1] == 0 && counts[2] >= 15, "{counts:?}");
 }
 
 /// One operation of a litmus program, as Rust.
