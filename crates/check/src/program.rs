@@ -229,7 +229,10 @@ pub enum Op {
     Follow(Option<u64>),
     /// The real primitive may wait here, and be overtaken, where the thread's events only show it coming
     /// late. So a switch before its next event is no preemption.
-    MayWait,
+    MayWait {
+        /// It may do so in the order in which this run is being made, and not only in another.
+        in_this_order: bool,
+    },
     /// Another execution has all that this one can still show, so a search need not run the thread on.
     Redundant,
     /// The object is dropped. Something unseen may have ordered that after its uses, so only one

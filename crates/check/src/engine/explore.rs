@@ -37,7 +37,7 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(execution: Execution<'a>, bounds: Bounds) -> Self {
+    pub fn new(mut execution: Execution<'a>, bounds: Bounds) -> Self {
         const WEAK: usize = budget_of(Deviation::WeakFailure);
         let Bounds { preemptions, reorderings, rounds, deviations } = bounds;
         // They are deferred together with the spurious failures.
@@ -47,11 +47,12 @@ impl<'a> Explorer<'a> {
         let Settings { allows_unseen_order, jobs, .. } = *execution.settings;
         let has_few_preemptions = preemptions.is_some_and(|it| it <= FEW_PREEMPTIONS);
         let needs_order = execution.lessons.details.contains(&EXACT_ORDER);
-        let keeps_order = needs_order || allows_unseen_order && jobs == 1 && has_few_preemptions;
+        execution.keeps_order =
+            needs_order || allows_unseen_order && jobs == 1 && has_few_preemptions;
         Self {
-            execution,
             search: Search::new(bounds),
-            schedules: keeps_order.then(|| Schedules::new(bounds, needs_order)),
+            schedules: execution.keeps_order.then(|| Schedules::new(bounds, needs_order)),
+            execution,
             ready: Vec::new(),
             rounds,
             is_after_a_loop: false,

@@ -151,7 +151,7 @@ impl<C: Caller> Channel<C> {
         let capacity = self.with_state(|state| state.capacity);
         if capacity.is_some() && may_wait {
             // Once it has a ticket, no other sender can overtake it.
-            self.caller.ask(Op::MayWait);
+            self.caller.ask(Op::MayWait { in_this_order: true });
         }
         let ticket = match capacity {
             Some(0) if !may_wait => self.ticket_for_a_waiting_receiver(),
@@ -306,7 +306,7 @@ impl<C: Caller> Channel<C> {
         }
         if capacity == Some(0) {
             // A sender who finds the receiver waiting really goes on first.
-            self.caller.ask(Op::MayWait);
+            self.caller.ask(Op::MayWait { in_this_order: true });
         }
         message
     }

@@ -104,6 +104,8 @@ pub struct Tables {
     is_tried: FxHashMap<Object, bool>,
     /// Of read-write locks: the first to have asked for each.
     first_writers: FxHashMap<Object, ThreadId>,
+    /// Those locks, once for each writer that is about to ask for one.
+    asking_writers: Vec<Object>,
     channels: FxHashMap<Object, channel::State>,
     counts: FxHashMap<Object, counts::History>,
     tokens: park::Uses,
@@ -119,6 +121,7 @@ impl Tables {
         self.visits.clear();
         self.is_tried.clear();
         self.first_writers.clear();
+        self.asking_writers.clear();
         self.channels.clear();
         self.counts.clear();
         self.tokens = park::Uses::default();

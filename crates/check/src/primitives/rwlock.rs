@@ -101,9 +101,13 @@ fn commutes(caller: impl Caller, lock: Object, is_try: bool) -> bool {
 
 /// In the commuting form no writer overtakes one that waits. That one comes late instead, and so do the
 /// readers whom it has kept out.
-fn allow_for_overtaking(caller: impl Caller) {
+fn allow_for_overtaking(caller: impl Caller, lock: Object) {
     if caller.has(Topic::RivalWriters.of(0)) {
-        caller.ask(Op::MayWait);
+        // Whoever waits does so for a holder, or behind a writer who has.
+        let in_this_order = caller.with_tables(|tables| {
+            tables.holders.iter().any(|it| it.0 == lock) || tables.asking_writers.contains(&lock)
+        });
+        caller.ask(Op::MayWait { in_this_order });
     }
 }
 
@@ -139,7 +143,7 @@ pub fn read(caller: impl Caller, lock: Object) {
                 need_one_word(caller);
             }
             caller.need(Topic::Reader.of(thread as u64));
-            allow_for_overtaking(caller);
+            allow_for_overtaking(caller, lock);
             let rule = |locks, _| write_if(locks < CLOSED, (locks + 1) % LAPS, Outcome::Block);
             // It releases, so that a writer cannot take an unlock of an earlier lap for this one's.
             caller.wait(caller.part(Some(lock), Part::ReadLocks(thread)), rule, 0, AcqRel, READ)
@@ -175,8 +179,10 @@ pub fn write(caller: impl Caller, lock: Object) {
         if first != thread && !readers.is_empty() {
             caller.need(Topic::RivalWriters.of(0));
         }
-        allow_for_overtaking(caller);
+        allow_for_overtaking(caller, lock);
+        caller.with_tables(|tables| tables.asking_writers.push(lock));
         mutex::take(caller, word(lock), if readers.is_empty() { LOCK } else { ASK });
+        caller.with_tables(|tables| tables.asking_writers.extract_if(.., |it| *it == lock).next());
         let close = |&reader: &ThreadId| {
             caller.add(
                 caller.part(Some(lock), Part::ReadLocks(reader)),

@@ -44,7 +44,7 @@ impl Execution<'_> {
         for _ in 0..MOST_PLAIN_REQUESTS {
             let request = self.threads[thread].request;
             has_hinted |= request.follows_hint || matches!(request.op, Op::Sleep | Op::Spin(_));
-            may_wait |= matches!(request.op, Op::MayWait);
+            may_wait |= matches!(request.op, Op::MayWait { in_this_order } if in_this_order || !self.keeps_order);
             let Some(answer) = self.serve(thread, request.op)? else {
                 self.threads[thread].request.follows_hint = has_hinted;
                 return Ok(may_wait);
@@ -70,7 +70,7 @@ impl Execution<'_> {
             Op::Here => return Ok(Some(point(thread, live.done))),
             Op::IsAfter(point) => return Ok(Some(self.is_after(thread, point).into())),
             Op::Follow(point) => self.follow_point(thread, point),
-            Op::MayWait => {}
+            Op::MayWait { .. } => {}
             Op::Redundant => self.threads[thread].is_redundant = true,
             Op::Now => return Ok(Some(live.time.now)),
             Op::Deadline(deadline) => self.set_deadline(thread, deadline),

@@ -91,6 +91,8 @@ pub struct Execution<'a> {
     pub lessons: &'a Lessons,
     /// How often each thread may deviate in each way.
     pub deviations: PerBudget<u32>,
+    /// The graph stands for one schedule, and not for any that gives it.
+    pub keeps_order: bool,
     /// Seeds the program's own random numbers.
     pub stream: u64,
     pub graph: Graph,
@@ -139,6 +141,7 @@ impl<'a> Execution<'a> {
             until: None,
             lessons,
             deviations,
+            keeps_order: false,
             stream: settings.seed,
             graph: Graph::default(),
             performed: Vec::new(),

@@ -279,6 +279,19 @@ fn a_bound_on_preemptions_lets_threads_wait_for_each_other() {
     compare_within_preemptions(|it| it, seeds(12).map(|seed| generate(seed, 2, block)));
 }
 
+#[test]
+fn a_bound_on_preemptions_lets_threads_wait_to_read_or_write() {
+    use Op::*;
+    let block = |random: &mut Random, _| match random.below(5) {
+        0 => vec![Add(1), ReadLock, Add(0), ReadUnlock],
+        1 => vec![ReadLock, Add(0), Yield, Add(1), ReadUnlock],
+        2 => vec![ReadLock, ReadUnlock, Add(1)],
+        3 => vec![Add(1), WriteLock, Add(0), WriteUnlock],
+        _ => vec![WriteLock, Add(0), WriteUnlock, Add(1)],
+    };
+    compare_within_preemptions(|it| it, seeds(6).map(|seed| generate(seed, 2, block)));
+}
+
 /// The commuting forms serve those who wait in order, which the real primitives need not.
 #[test]
 fn a_bound_on_preemptions_lets_a_waiting_thread_be_overtaken() {
