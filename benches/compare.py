@@ -200,18 +200,28 @@ def large() -> None:
 
 
 def choice() -> None:
-    """What the choice of engine costs on models that diagrams suit badly."""
-    for arguments in ("barber --customers 6 --seats 3", "readers-writers --readers 3 --writers 2 --only no-deadlock"):
-        chosen, explicit = (measure(verify(arguments + engine), cores=2) for engine in ("", " --engine explore"))
-        ratio = f"{chosen.seconds / explicit.seconds:.2f} times the time"
-        row(f"`verify {arguments}`", summary(chosen), summary(explicit), ratio)
+    """What it costs to leave the choice of engine to riffle."""
+    works = ["quadra", "bingo", "quadra --players 6", "quadra --players 8"]
+    works += [f"quadra --players 8 --fault {fault}" for fault in FAULTS]
+    works += ["barber --customers 5 --seats 3", "readers-writers --readers 3 --writers 2 --only no-deadlock"]
+    for arguments in works:
+        chosen = fastest(measure(verify(arguments), cores=2) for _ in range(3))
+        patience = f"--timeout {int(2 * chosen.seconds) + 1}"
+        alone = [verify(f"{arguments} --engine {engine} {patience}") for engine in ("explore", "symbolic")]
+        runs = [measure(command, cores=2) for command in alone * 3]
+        answers = [run for run in runs if json.loads(run.output)["verdict"] != "incomplete"]
+        if answers:
+            better = fastest(answers)
+            ratio = f"{chosen.seconds / better.seconds:.2f} times the time"
+            row(f"`verify {arguments}`", summary(chosen), summary(better), ratio)
+        else:
+            row(f"`verify {arguments}`", summary(chosen), "neither engine is done in twice the time", "")
 
 
 def largest() -> None:
-    for players in (24, 32, 64):
-        arguments = f"quadra --players {players} --variant five --engine symbolic --only no-starvation"
-        run = measure(verify(f"{arguments} --timeout {2 * MINUTE}"))
-        row(f"`verify {arguments}`, two minutes", summary(run), "", "")
+    for players in (4, 8, 16, 24, 32, 40):
+        arguments = f"quadra --players {players}"
+        row(f"`verify {arguments}`", summary(measure(verify(f"{arguments} --timeout {4 * MINUTE}"), cores=2)), "", "")
 
 
 def one_move() -> None:
