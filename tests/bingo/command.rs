@@ -241,7 +241,10 @@ fn json_keeps_its_keys_in_order() {
             "games seed cards draw result decided_at seed players size shuffle standings gains gains_exact",
         ),
         ("replay trace.json", "seed players size shuffle standings gains gains_exact games trace"),
-        ("census bingo", "players size mean_draw column row diagonal card all_four distribution"),
+        (
+            "census bingo --players 2",
+            "players size mean_draw column row diagonal card all_four distribution",
+        ),
     ] {
         let text = text_in(&case(""), &format!("{arguments} --json"));
         let mut rest = text.as_str();

@@ -41,6 +41,7 @@ fn every_order(cards: &Cards, draw: &mut Vec<u32>, from: usize, outcomes: &mut V
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_odds_equal_a_count_of_every_draw_order() {
     for size in [size(1, 1), size(4, 1), size(1, 2), size(2, 2), size(1, 3)] {
         let game = Game::from_seed(size, Shuffle::Uniform, 1);

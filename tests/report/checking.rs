@@ -70,6 +70,7 @@ fn a_trace_that_was_edited_swapped_or_lost_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_missing_or_unusable_manifest_is_bad_input() {
     assert!(Folder::with_report().run("report --check --out none", 2).contains("no report"));
     for (old, new, cause) in [

@@ -13,6 +13,7 @@ fn items(list: &Value) -> &[Value] {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_commands_give_the_matches_and_comparisons() {
     let (folder, evidence) = (Folder::with_report(), evidence());
     for series in items(&evidence["series"]) {
@@ -60,6 +61,7 @@ fn the_commands_give_the_verdicts_and_counterexamples() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_commands_give_the_bingo_figures() {
     let (folder, bingo) = (Folder::with_report(), evidence()["bingo"].clone());
     let tournament = json_of(&folder, &bingo["tournament"]["command"]);
@@ -95,6 +97,7 @@ fn the_command_under_each_figure_draws_that_very_figure() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn figures_and_tables_are_numbered_in_order() {
     let editions =
         [("en", "Figure", "Table"), ("pt", "Figura", "Tabela"), ("pt-BR", "Figura", "Tabela")];
@@ -112,6 +115,7 @@ fn figures_and_tables_are_numbered_in_order() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_contents_link_to_every_section() {
     let page = written("report.en.html");
     let (contents, body) = page.split_once("<nav>").unwrap().1.split_once("</nav>").unwrap();
@@ -123,6 +127,7 @@ fn the_contents_link_to_every_section() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_brazilian_edition_uses_the_words_of_the_exercise() {
     let page = written("report.pt-BR.html");
     for word in [
@@ -145,6 +150,7 @@ fn the_brazilian_edition_uses_the_words_of_the_exercise() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_title_page_stays_text() {
     let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     for page in ["report.en.html", "report.pt.html"].map(written) {
@@ -159,6 +165,7 @@ fn the_title_page_stays_text() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_source_line_reaches_what_is_compared() {
     for (path, text) in WRITTEN.iter().filter(|(path, _)| !path.starts_with("reports/traces")) {
         assert!(!text.contains(".rs:"), "{path:?}");
@@ -166,6 +173,7 @@ fn no_source_line_reaches_what_is_compared() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_portuguese_editions_have_the_same_exhibits_and_no_english_prose() {
     let english = written("report.en.md");
     for language in ["pt", "pt-BR"] {

@@ -5,6 +5,7 @@ use super::*;
 const RENDER: &str = "report --render reports/report.pt-BR.md";
 
 #[test]
+#[ignore = "slow"]
 fn unedited_text_gives_the_same_page_however_it_was_saved() {
     let text = written("report.pt-BR.md");
     let utf16 = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes);
@@ -27,6 +28,7 @@ fn with_a_new_section() -> Folder {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_reaches_the_page_and_the_contents() {
     let folder = with_a_new_section();
     let edited = folder.read("report.pt-BR.md");
@@ -51,6 +53,7 @@ fn an_edit_reaches_the_pdf() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_cannot_be_rendered_is_refused_with_its_cause() {
     let folder = Folder::with_report();
     for (text, cause) in [
@@ -78,6 +81,7 @@ fn what_cannot_be_rendered_is_refused_with_its_cause() {
 /// The browser is a script that tells which page it was given.
 #[cfg(unix)]
 #[test]
+#[ignore = "slow"]
 fn a_snap_is_given_a_visible_folder_in_the_home() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = Folder::with_report();

@@ -78,8 +78,20 @@ type Outcome = Vec<Vec<u8>>;
 const NOT_NOW: u8 = 100;
 const DISCONNECTED: u8 = 101;
 
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+const IN_CAMPAIGN: &str = "RIFFLE_LONG_CAMPAIGN";
+
+/// A quick run takes a sixth of the programs that the long campaign does.
+fn seeds(in_campaign: u64) -> std::ops::Range<u64> {
+    let is_campaign = std::env::var_os(IN_CAMPAIGN).is_some();
+    let usual = if is_campaign { in_campaign } else { in_campaign.div_ceil(6) };
     0..std::env::var("RIFFLE_PROGRAMS").map_or(usual, |count| count.parse().unwrap())
+}
+
+#[test]
+#[ignore = "it makes every other test here again, with six times the programs"]
+fn the_long_campaign() {
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    assert!(tests.arg("brute_force::").env(IN_CAMPAIGN, "1").status().unwrap().success());
 }
 
 fn generate(seed: u64, most_blocks: u32, block: fn(&mut Random, usize) -> Vec<Op>) -> Program {
