@@ -93,7 +93,7 @@ fn each_test_of_a_crate_gets_its_verdict() {
 fn features_flags_and_the_release_profile_are_heeded() {
     let sandbox = suite();
     let flagged =
-        format!("RUSTFLAGS='--cfg from_the_flags' {}", command("--features extra needs_a"));
+        format!("RUSTFLAGS='--cfg from_the_flags' {}", command("--features extra needs_a_feature"));
     assert_eq!(names(&sandbox.json(0, &flagged)), ["harness::needs_a_feature_and_a_flag"]);
     let released =
         sandbox.json(1, &command("--release --config profile.release.lto=true highest_value"));
