@@ -92,9 +92,14 @@ fn each_test_of_a_crate_gets_its_verdict() {
 #[ignore = "long: builds the suite twice more"]
 fn features_flags_and_the_release_profile_are_heeded() {
     let sandbox = suite();
-    let flagged =
-        format!("RUSTFLAGS='--cfg from_the_flags' {}", command("--features extra needs_a_feature"));
+    let flagged = format!(
+        "RUSTFLAGS='--cfg from_the_flags' {}",
+        command(
+            "--features extra needs_a_feature --target x86_64-unknown-linux-gnu --target-dir elsewhere"
+        )
+    );
     assert_eq!(names(&sandbox.json(0, &flagged)), ["harness::needs_a_feature_and_a_flag"]);
+    assert!(sandbox.path("elsewhere/riffle").is_dir());
     let released =
         sandbox.json(1, &command("--release --config profile.release.lto=true highest_value"));
     assert_eq!(released["tests"][0]["verdict"], "violated");

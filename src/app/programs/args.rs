@@ -47,10 +47,15 @@ macro_rules! cargo_flags {
             $(#[arg(long, value_name = "NAME" $(, short = $short)?)] $list: Vec<String>,)*
             #[arg(long, value_name = "PATH")]
             pub manifest_path: Option<PathBuf>,
+            /// Builds and failures go to its folder `riffle`
+            #[arg(long, value_name = "DIR")]
+            pub target_dir: Option<PathBuf>,
+            #[arg(long, value_name = "TRIPLE", value_parser = ["x86_64-unknown-linux-gnu"])]
+            target: Option<String>,
         }
 
         impl CargoArgs {
-            /// Without the manifest.
+            /// Without the manifest and the target, which riffle gives itself.
             pub fn words(&self) -> Vec<String> {
                 let flag = |name: &str| format!("--{}", name.replace('_', "-"));
                 let mut words = Vec::new();

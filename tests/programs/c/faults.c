@@ -1,5 +1,9 @@
 #include "cases.h"
+#include <dirent.h>
+#include <sys/auxv.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -11,7 +15,7 @@ static void *nothing(void *unused) { return NULL; }
 static void *crash(void *unused) { return *nowhere = 1, NULL; }
 static int descend(int depth) { return zero ? 0 : descend(depth + 1) + 1; }
 
-// no-panic | crash crashes on a null pointer (faults.c:11)
+// no-panic | crash crashes on a null pointer (faults.c:15)
 CASE(null_pointer) { together(crash, nothing); }
 
 // no-panic | overflows its stack
@@ -75,6 +79,50 @@ CASE(keeps_a_log) {
     assert(!fopen("log.txt", "r"));
     pthread_join(start(append, "one"), NULL);
     assert(fgets(line, sizeof line, fopen("log.txt", "r")) && !strcmp(line, "one"));
+}
+
+static int is_listed(const char *path, const char *name) {
+    int times = 0;
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; (entry = readdir(folder));) times += !strcmp(entry->d_name, name);
+    return closedir(folder), times;
+}
+
+// holds
+CASE(lists_what_it_adds_and_removes) {
+    assert(!is_listed(".", "log.txt") && is_listed(".", "locks.c") && is_listed(".", "..") == 1);
+    pthread_join(start(append, "one"), NULL);
+    fclose(fopen("faults.c", "a"));
+    assert(remove("locks.c") == 0 && rmdir(".") == -1 && errno == ENOTEMPTY);
+    assert(is_listed(".", "log.txt") && !is_listed(".", "locks.c") && is_listed(".", "faults.c") == 1);
+}
+
+// holds
+CASE(changes_its_folder) {
+    char path[4096];
+    assert(chdir("inner") == -1 && errno == ENOENT && mkdir("inner", 0700) == 0 && chdir("inner") == 0);
+    pthread_join(start(append, "one"), NULL);
+    assert(!strcmp(strrchr(getcwd(path, sizeof path), '/'), "/inner") && !getcwd(path, 2));
+    assert(is_listed(".", "log.txt") && is_listed("..", "inner") && !is_listed("..", "log.txt"));
+}
+
+// holds
+CASE(maps_a_copy_of_a_file) {
+    assert(!memcmp(mmap(NULL, 8, PROT_READ, MAP_PRIVATE, open("faults.c", O_RDONLY), 0), "#include", 8));
+    assert(mmap(NULL, 8, PROT_READ, MAP_PRIVATE, -1, 0) == MAP_FAILED);
+}
+
+// refused | mmap
+CASE(shares_a_file) { mmap(NULL, 8, PROT_READ, MAP_SHARED, open("faults.c", O_RDONLY), 0); }
+
+// passes
+CASE(asks_the_kernel_by_number) {
+    struct timespec before, after;
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &before);
+    syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 3600}, NULL);
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &after);
+    assert(after.tv_sec >= before.tv_sec + 3600 && !getauxval(AT_SYSINFO_EHDR));
+    assert(syscall(SYS_getpid) == getpid() && syscall(SYS_sched_yield) == 0);
 }
 
 // refused | GOMP_parallel

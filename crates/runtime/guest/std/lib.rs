@@ -9,6 +9,7 @@
 
 extern crate test;
 
+pub mod backtrace;
 mod harness;
 pub mod io;
 mod runtime;

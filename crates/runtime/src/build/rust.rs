@@ -20,9 +20,10 @@ macro_rules! sources {
     };
 }
 
-const STAND_IN: [(&str, &str); 11] = sources!(
+const STAND_IN: [(&str, &str); 12] = sources!(
     "lib.rs",
     "runtime.rs",
+    "backtrace.rs",
     "harness.rs",
     "io.rs",
     "thread.rs",

@@ -141,11 +141,29 @@ extern "C" fn free(address: Address) {
     counts::note_freed(block.start);
 }
 
-extern "C" fn mmap(wanted: Address, bytes: u64, _protection: i32, flags: i32) -> Address {
-    if flags & libc::MAP_ANONYMOUS == 0 || flags & libc::MAP_FIXED != 0 && !wanted.is_null() {
-        fault::refuse("it calls mmap for a file or a fixed address, which riffle does not model");
+/// A private mapping of a file need not show later changes, so it is a copy.
+extern "C" fn mmap(
+    wanted: Address,
+    bytes: u64,
+    _protection: i32,
+    flags: i32,
+    descriptor: i32,
+    offset: i64,
+) -> Address {
+    let is_of_a_file = flags & libc::MAP_ANONYMOUS == 0;
+    let is_fixed = flags & libc::MAP_FIXED != 0 && !wanted.is_null();
+    if is_fixed || is_of_a_file && flags & libc::MAP_SHARED != 0 {
+        fault::refuse(
+            "it calls mmap for a shared file or a fixed address, which riffle does not model",
+        );
     }
-    allocate(bytes.next_multiple_of(PAGE), PAGE)
+    let block = allocate(bytes.next_multiple_of(PAGE), PAGE);
+    // SAFETY: the block has room for so many bytes.
+    let read = || unsafe { libc::pread(descriptor, block.0 as *mut _, bytes as usize, offset) };
+    if block.is_null() || is_of_a_file && read() < 0 {
+        return Address(libc::MAP_FAILED as u64);
+    }
+    block
 }
 
 extern "C" fn munmap(address: Address, bytes: u64) -> i32 {

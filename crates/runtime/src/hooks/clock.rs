@@ -57,7 +57,7 @@ pub fn deadline_at(address: Address) -> Result<Option<u64>, ()> {
     Ok(time::deadline_after(call, duration_at(address)?.saturating_sub(now)))
 }
 
-extern "C" fn get_time(clock: i32, result: Address) -> i32 {
+pub extern "C" fn get_time(clock: i32, result: Address) -> i32 {
     let time = look(clock == libc::CLOCK_REALTIME);
     let is_processor_time =
         matches!(clock, libc::CLOCK_PROCESS_CPUTIME_ID | libc::CLOCK_THREAD_CPUTIME_ID);
@@ -104,7 +104,7 @@ extern "C" fn sleep_for_micros(micros: u32) -> i64 {
     rest(Duration::from_micros(micros.into()))
 }
 
-extern "C" fn sleep_for(duration: Address) -> i64 {
+pub extern "C" fn sleep_for(duration: Address) -> i64 {
     duration_at(duration).map_or_else(|()| failing(libc::EINVAL), rest)
 }
 

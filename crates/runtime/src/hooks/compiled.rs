@@ -129,7 +129,7 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
         "strspn" | "strcspn" | "strpbrk" | "strcasecmp" | "strcoll" => &[CString(0), CString(1)],
         "strtok_r" => &[Writes(0, 1), Writes(2, 8)],
         "strsep" | "time" => &[Writes(0, 8)],
-        "vsnprintf" | "vsprintf" | "mbstowcs" | "wcstombs" | "wcscpy" | "getcwd" => &[Writes(0, 1)],
+        "vsnprintf" | "vsprintf" | "mbstowcs" | "wcstombs" | "wcscpy" => &[Writes(0, 1)],
         "strerror_r" | "__xpg_strerror_r" => &[Writes(1, 1)],
         "rand_r" => &[Writes(0, 4)],
         "erand48" | "nrand48" => &[Writes(0, 6)],

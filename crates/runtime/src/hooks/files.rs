@@ -1,13 +1,15 @@
 //! Files. The guest reads the real ones. What it writes goes to a copy, in a folder that lasts one run.
 
+use super::folders::Listing;
 use super::{Table, failing, set_errno, succeed};
 use crate::fault;
 use crate::memory::layout::Address;
 use crate::world::{Invocation, with_world};
 use libc::{FILE, c_char, c_int, c_void};
 use rustc_hash::FxHashMap;
-use std::ffi::{CString, OsStr};
-use std::fs::{self, File};
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsStr, OsString};
+use std::fs::{self, File, FileType};
 use std::io::{self, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -55,7 +57,9 @@ pub struct Files {
     /// The deadline of each `timerfd` that is set.
     pub timers: FxHashMap<c_int, u64>,
     streams: Vec<*mut FILE>,
-    folders: Vec<*mut libc::DIR>,
+    pub(super) listings: FxHashMap<u64, Listing>,
+    /// `None` until the run changes it.
+    pub(super) current_folder: Option<PathBuf>,
     pub semaphores: FxHashMap<CString, Address>,
 }
 
@@ -80,9 +84,6 @@ pub fn table() -> Table {
         "unlinkat" => remove_at,
         "rename" => rename,
         "renameat" => rename_at,
-        "opendir" => open_folder,
-        "fdopendir" => folder_of,
-        "closedir" => close_folder,
     }
 }
 
@@ -110,7 +111,8 @@ impl Files {
             descriptors: FxHashMap::default(),
             timers: FxHashMap::default(),
             streams: Vec::new(),
-            folders: Vec::new(),
+            listings: FxHashMap::default(),
+            current_folder: None,
             semaphores: FxHashMap::default(),
         }
     }
@@ -137,7 +139,6 @@ impl Files {
         // SAFETY: the guest has opened each of these and not closed it, and its run is over.
         unsafe {
             self.streams.drain(..).for_each(|it| _ = libc::fclose(it));
-            self.folders.drain(..).for_each(|it| _ = libc::closedir(it));
             self.descriptors.drain().for_each(|(it, _)| _ = libc::close(it));
             if self.has_input {
                 libc::fflush(stdin);
@@ -149,6 +150,8 @@ impl Files {
         if std::mem::take(&mut self.has_copies) {
             let _ = fs::remove_dir_all(&self.copies);
         }
+        self.current_folder = None;
+        self.listings.clear();
         self.timers.clear();
         self.removed.clear();
         self.semaphores.clear();
@@ -161,21 +164,21 @@ impl Files {
             || self.streams.iter().any(|&it| unsafe { libc::fileno(it) } == descriptor)
     }
 
+    /// Where the guest takes an open folder to be.
+    pub(super) fn path_of(&self, folder: c_int) -> PathBuf {
+        if folder == libc::AT_FDCWD {
+            let first = || std::env::current_dir().unwrap_or_default();
+            return self.current_folder.clone().unwrap_or_else(first);
+        }
+        let real = fs::read_link(format!("/proc/self/fd/{folder}")).unwrap_or_default();
+        Path::new("/").join(real.strip_prefix(&self.copies).unwrap_or(&real))
+    }
+
     /// The absolute path that the guest means, with no `..` that could lead out of the copies.
-    fn meant(&self, folder: c_int, path: Address) -> PathBuf {
-        let start = if folder == libc::AT_FDCWD {
-            std::env::current_dir()
-        } else {
-            fs::read_link(format!("/proc/self/fd/{folder}"))
-        };
-        let start = start.unwrap_or_default();
+    pub(super) fn meant(&self, folder: c_int, path: Address) -> PathBuf {
+        let whole = self.path_of(folder).join(OsStr::from_bytes(path.string().to_bytes()));
         let mut meant = PathBuf::from("/");
-        for part in start
-            .strip_prefix(&self.copies)
-            .unwrap_or(&start)
-            .join(OsStr::from_bytes(path.string().to_bytes()))
-            .components()
-        {
+        for part in whole.components() {
             match part {
                 Component::ParentDir => _ = meant.pop(),
                 Component::Normal(name) => meant.push(name),
@@ -190,7 +193,7 @@ impl Files {
     }
 
     /// Where the guest finds what is at `path`.
-    fn for_reading(&self, path: &Path) -> PathBuf {
+    pub(super) fn for_reading(&self, path: &Path) -> PathBuf {
         let copy = self.copy_of(path);
         let is_removed = self.removed.iter().any(|it| path.starts_with(it));
         if is_removed || self.has_copies && copy.exists() && !path.is_dir() {
@@ -198,6 +201,16 @@ impl Files {
         } else {
             path.to_owned()
         }
+    }
+
+    /// What the guest finds in the folder at `path`.
+    pub(super) fn entries_of(&self, path: &Path) -> BTreeMap<OsString, FileType> {
+        let found = [path.to_owned(), self.copy_of(path)].into_iter().flat_map(fs::read_dir);
+        let entry = |name: OsString| {
+            let kind = self.for_reading(&path.join(&name)).symlink_metadata().ok()?.file_type();
+            Some((name, kind))
+        };
+        found.flatten().flatten().filter_map(|it| entry(it.file_name())).collect()
     }
 
     /// Where the guest may change what is at `path`.
@@ -244,7 +257,7 @@ fn is_random(path: &CString) -> bool {
     [c"/dev/urandom", c"/dev/random"].contains(&path.as_c_str())
 }
 
-extern "C" fn open_at(folder: c_int, path: Address, flags: c_int, mode: u32) -> c_int {
+pub extern "C" fn open_at(folder: c_int, path: Address, flags: c_int, mode: u32) -> c_int {
     let path = real(folder, path, flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0);
     // SAFETY: the path is a C string.
     let descriptor = unsafe { libc::open(path.as_ptr(), flags | libc::O_NONBLOCK, mode) };
@@ -369,7 +382,19 @@ fn take_away(folder: c_int, path: Address, call: impl FnOnce(*const c_char) -> c
     result
 }
 
-extern "C" fn remove_at(folder: c_int, path: Address) -> c_int {
+/// The copy of a real folder has only what this run has written, so it cannot stand for the whole.
+fn is_real_folder_with_entries(folder: c_int, path: Address) -> bool {
+    with_world(|world| {
+        let meant = world.files.meant(folder, path);
+        let is_real = world.files.for_reading(&meant) == meant && !meant.is_symlink();
+        is_real && !world.files.entries_of(&meant).is_empty()
+    })
+}
+
+pub extern "C" fn remove_at(folder: c_int, path: Address) -> c_int {
+    if is_real_folder_with_entries(folder, path) {
+        return failing(libc::ENOTEMPTY) as c_int;
+    }
     // SAFETY: the path is a C string.
     take_away(folder, path, |copy| unsafe { libc::remove(copy) })
 }
@@ -379,6 +404,9 @@ extern "C" fn remove(path: Address) -> c_int {
 }
 
 pub extern "C" fn rename_at(folder: c_int, from: Address, to_folder: c_int, to: Address) -> c_int {
+    if is_real_folder_with_entries(folder, from) {
+        fault::refuse("it renames a folder that has files from before the run");
+    }
     let to = with_world(|world| world.files.for_writing(&world.files.meant(to_folder, to)));
     let to = CString::new(to.into_os_string().into_vec()).expect("it is made of C strings");
     // SAFETY: both are C strings.
@@ -387,25 +415,4 @@ pub extern "C" fn rename_at(folder: c_int, from: Address, to_folder: c_int, to: 
 
 extern "C" fn rename(from: Address, to: Address) -> c_int {
     rename_at(libc::AT_FDCWD, from, libc::AT_FDCWD, to)
-}
-
-extern "C" fn open_folder(path: Address) -> *mut libc::DIR {
-    folder_of(open(path, libc::O_DIRECTORY, 0))
-}
-
-extern "C" fn folder_of(descriptor: c_int) -> *mut libc::DIR {
-    if with_world(|world| world.files.descriptors.remove(&descriptor)).is_none() {
-        return std::ptr::null_mut();
-    }
-    // SAFETY: the descriptor is the guest's, and now belongs to the folder.
-    let folder = unsafe { libc::fdopendir(descriptor) };
-    with_world(|world| world.files.folders.extend((!folder.is_null()).then_some(folder)));
-    folder
-}
-
-extern "C" fn close_folder(folder: *mut libc::DIR) -> c_int {
-    let is_open =
-        with_world(|world| world.files.folders.extract_if(.., |it| *it == folder).count() > 0);
-    // SAFETY: `folder_of` has opened it, and it is closed only once.
-    if is_open { unsafe { libc::closedir(folder) } } else { 0 }
 }

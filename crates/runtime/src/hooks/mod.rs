@@ -17,6 +17,7 @@ pub mod compiled;
 pub mod counts;
 mod descriptors;
 pub mod files;
+mod folders;
 mod futex;
 pub mod locks;
 mod plain;
@@ -62,6 +63,7 @@ pub fn all(language: Language) -> impl Iterator<Item = (&'static str, Hook)> {
         clock::table(),
         descriptors::table(),
         files::table(),
+        folders::table(),
         locks::table(),
         plain::table(language),
         process::table(),

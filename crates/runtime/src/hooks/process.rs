@@ -37,6 +37,7 @@ pub fn table() -> Table {
         "setlocale" => set_locale,
         "getpid" | "getppid" => process_id,
         "sysconf" => configuration,
+        "getauxval" => auxiliary_value,
         "get_nprocs" | "get_nprocs_conf" => cores,
         "sched_getaffinity" | "pthread_getaffinity_np" => affinity,
         "dlsym" => look_up,
@@ -144,7 +145,7 @@ extern "C" fn set_locale() -> *const libc::c_char {
     c"C".as_ptr()
 }
 
-extern "C" fn process_id() -> i64 {
+pub extern "C" fn process_id() -> i64 {
     PROCESS_ID
 }
 
@@ -160,7 +161,16 @@ extern "C" fn configuration(name: i32) -> i64 {
     }
 }
 
-extern "C" fn affinity(_process: u64, bytes: u64, set: Address) -> i64 {
+extern "C" fn auxiliary_value(kind: u64) -> u64 {
+    match kind {
+        // Through the kernel's shared object, the guest would read the real clock.
+        libc::AT_SYSINFO_EHDR => 0,
+        // SAFETY: it takes any number.
+        _ => unsafe { libc::getauxval(kind) },
+    }
+}
+
+pub extern "C" fn affinity(_process: u64, bytes: u64, set: Address) -> i64 {
     if bytes == 0 {
         return failing(libc::EINVAL);
     }

@@ -1,6 +1,7 @@
 //! System calls by number: through `syscall`, or by an instruction that has been trapped.
 
-use super::{Table, atomics, descriptors, errno, failing, files, futex, random, threads, timers};
+use super::{Table, atomics, clock, descriptors, errno, failing, files, futex};
+use super::{process, random, threads, timers};
 use crate::fault;
 use crate::image::Trap;
 use crate::memory::layout::Address;
@@ -28,6 +29,22 @@ extern "C" fn syscall(
         }
         libc::SYS_getrandom => random::fill(Address(first), second) as i64,
         libc::SYS_gettid => threads::own_handle() as i64,
+        libc::SYS_getpid | libc::SYS_getppid => process::process_id(),
+        libc::SYS_sched_yield => threads::give_way().into(),
+        // Unlike libc's function, it gives the size of the set.
+        libc::SYS_sched_getaffinity => match process::affinity(first, second, Address(third)) {
+            0 => second as i64,
+            failure => failure,
+        },
+        libc::SYS_clock_gettime => clock::get_time(first as i32, Address(second)).into(),
+        libc::SYS_nanosleep => clock::sleep_for(Address(first)),
+        libc::SYS_open => {
+            files::open_at(libc::AT_FDCWD, Address(first), second as i32, third as u32).into()
+        }
+        libc::SYS_openat => {
+            files::open_at(descriptor, Address(second), third as i32, fourth as u32).into()
+        }
+        libc::SYS_unlinkat => files::remove_at(descriptor, Address(second)).into(),
         libc::SYS_statx => {
             files::statx(descriptor, Address(second), third as i32, fourth as u32, Address(fifth))
         }
@@ -53,9 +70,10 @@ extern "C" fn syscall(
             timers::set(descriptor, second as i32, Address(third), Address(fourth))
         }
         // Callers do without these.
-        libc::SYS_membarrier | libc::SYS_copy_file_range | libc::SYS_getcpu => {
-            failing(libc::ENOSYS)
-        }
+        libc::SYS_membarrier
+        | libc::SYS_copy_file_range
+        | libc::SYS_getcpu
+        | libc::SYS_pidfd_open => failing(libc::ENOSYS),
         libc::SYS_socket => {
             fault::refuse("it makes the system call socket, which uses the network")
         }

@@ -267,7 +267,7 @@ extern "C" fn set_name(handle: u64, name: Address) -> i32 {
     })
 }
 
-extern "C" fn give_way() -> i32 {
+pub extern "C" fn give_way() -> i32 {
     with_world(|world| world.thread().has_hinted = true);
     0
 }

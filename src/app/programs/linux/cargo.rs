@@ -19,6 +19,7 @@ use std::process::{Command, Stdio};
 pub(super) struct Selection {
     pub folder: PathBuf,
     pub manifest: Option<PathBuf>,
+    pub target_folder: Option<PathBuf>,
     pub flags: Vec<String>,
 }
 
@@ -102,6 +103,7 @@ fn wishes(package: &Package) -> Result<Wishes> {
 pub(super) fn build(selection: &Selection) -> Result<Built> {
     let mut metadata = MetadataCommand::new();
     selection.manifest.iter().for_each(|it| _ = metadata.manifest_path(it));
+    selection.target_folder.iter().for_each(|it| _ = metadata.env("CARGO_TARGET_DIR", it));
     let metadata = metadata
         .current_dir(&selection.folder)
         .no_deps()

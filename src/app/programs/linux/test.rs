@@ -88,8 +88,12 @@ pub(super) fn run(args: &TestArgs, as_json: bool) -> Result<Exit> {
     harness.filters.extend(args.filter.clone());
     let folder =
         std::env::current_dir().map_err(|cause| files::io_error("read", Path::new("."), cause))?;
-    let selection =
-        Selection { folder, manifest: args.cargo.manifest_path.clone(), flags: args.cargo.words() };
+    let selection = Selection {
+        folder,
+        manifest: args.cargo.manifest_path.clone(),
+        target_folder: args.cargo.target_dir.clone(),
+        flags: args.cargo.words(),
+    };
     let built = cargo::build(&selection)?;
     if args.no_run {
         return Ok(Exit::Done);

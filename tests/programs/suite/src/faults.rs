@@ -70,6 +70,15 @@ fn panics_unheard() {
     std::thread::spawn(|| panic!("nobody joins this"));
 }
 
+// holds
+#[test]
+fn two_threads_print_backtraces() {
+    let has_our_name =
+        || std::backtrace::Backtrace::force_capture().to_string().contains("two_threads");
+    let other = std::thread::spawn(has_our_name);
+    assert!(has_our_name() && other.join().unwrap());
+}
+
 // refused | more than 16 MiB of stack
 #[test]
 fn needs_a_larger_stack() {
