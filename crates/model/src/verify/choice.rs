@@ -23,6 +23,10 @@ use std::time::Instant;
 
 /// The explorer does this much work alone: a tenth of a second or so.
 const HEAD_START: u64 = 4_000_000;
+/// With so many processes it would hardly finish, and the head start goes to the symbolic engine.
+const MANY_PROCESSES: usize = 16;
+/// The explorer's work at which the processes are counted.
+const GLANCE: u64 = 200_000;
 /// Its work in each later turn.
 const TURN: u64 = 1_000_000;
 /// Its work in the time of one unit of the symbolic engine's.
@@ -47,6 +51,7 @@ pub(super) fn run_either(explorer: &Explorer, model: &Model) -> Result<Findings>
         has_one_job: explorer.job_count() == 1,
         started: Instant::now(),
         next_turn_at: HEAD_START,
+        has_counted_processes: false,
         sampler: Sampler::default(),
         has_looked_for_growth: false,
         is_endless: false,
@@ -98,6 +103,7 @@ struct Contest {
     started: Instant,
     /// In the explorer's work.
     next_turn_at: u64,
+    has_counted_processes: bool,
     sampler: Sampler,
     has_looked_for_growth: bool,
     is_endless: bool,
@@ -116,7 +122,16 @@ impl Contest {
 
     /// Gives the others a turn if one is due. Fails, which stops the explorer, once there is an answer.
     fn keep_up_with(&mut self, work: u64) -> Result<()> {
-        if work >= self.next_turn_at {
+        if work >= GLANCE && !std::mem::replace(&mut self.has_counted_processes, true) {
+            let processes = self.supervised(|model, _| Ok(model.instance().processes.len()))?;
+            if processes >= MANY_PROCESSES {
+                self.allowance = HEAD_START / EXPLORER_UNITS_PER_SYMBOLIC;
+                self.give_the_rival_a_turn(work);
+                self.sample(FIRST_RANDOM_MOVES)?;
+                self.next_turn_at = work;
+            }
+        }
+        if work >= self.next_turn_at && !self.has_answer() {
             self.next_turn_at = work + TURN;
             if let Some(rival) = self.rival.take_if(Rival::wait) {
                 self.result = Some(rival.finish());
