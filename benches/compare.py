@@ -153,7 +153,9 @@ def tables() -> None:
 def summary(run: Measured) -> str:
     document = json.loads(run.output)
     check = document["checks"][0]
-    size = f"{int(check['states_exact']):.3g} states, {run.peak_bytes >> 20:,} MiB"
+    # Random runs count no states.
+    states = max(int(check.get("states_exact", 0)) for check in document["checks"])
+    size = f"{states:.3g} states, {run.peak_bytes >> 20:,} MiB"
     return f"{document['verdict']} by {check['engine']}, {run.seconds:.2f} s, {size}"
 
 
