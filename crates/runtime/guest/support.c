@@ -1,15 +1,12 @@
-// The part of libc that calls back into the program, and so is linked into it. It is not instrumented.
+// The part of libc that starts and ends the program's threads, and so is linked into it. It is not instrumented.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,8 +20,6 @@ bool riffle_is_main_void(void);
 uint64_t riffle_begin_once(void *word);
 void riffle_end_once(void *word, uint32_t state);
 void riffle_describe_image(struct dl_phdr_info *info);
-void __tsan_read_range(const void *address, size_t bytes);
-void __tsan_write_range(void *address, size_t bytes);
 void __tsan_atomic8_store(void *address, uint8_t value, int order);
 
 int main(int count, char **arguments, char **environment);
@@ -240,155 +235,4 @@ void tss_delete(tss_t key) { pthread_key_delete(key); }
 
 int cnd_timedwait(cnd_t *condvar, mtx_t *mutex, const struct timespec *until) {
     return outcome(pthread_cond_timedwait((void *)condvar, (void *)mutex, until));
-}
-
-// Functions that call the program, write its memory, allocate, or have state of their own. A program
-// may have its own of the same name.
-#define REPLACEABLE __attribute__((weak))
-
-// A stable merge sort, as glibc's is.
-REPLACEABLE void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
-    if (count < 2) return;
-    char *left = items, *middle = left + count / 2 * size, *right = middle, *end = left + count * size;
-    qsort(left, count / 2, size, compare);
-    qsort(middle, count - count / 2, size, compare);
-    char *merged = malloc(count * size);
-    for (size_t index = 0; index < count; index++) {
-        char **from = right == end || (left < middle && compare(left, right) <= 0) ? &left : &right;
-        memcpy(merged + index * size, *from, size);
-        *from += size;
-    }
-    memcpy(items, merged, count * size);
-    free(merged);
-}
-
-REPLACEABLE void *bsearch(const void *key, const void *items, size_t count, size_t size,
-                          int (*compare)(const void *, const void *)) {
-    if (count == 0) return NULL;
-    const char *middle = (const char *)items + count / 2 * size;
-    int order = compare(key, middle);
-    if (order < 0) return bsearch(key, items, count / 2, size, compare);
-    return order == 0 ? (void *)middle : bsearch(key, middle + size, count - count / 2 - 1, size, compare);
-}
-
-// Reads each string that the format prints, so that a race on one is seen.
-static void read_strings(const char *format, va_list given) {
-    va_list values;
-    va_copy(values, given);
-    for (const char *next = format; (next = strchr(next, '%')) && next[1];) {
-        size_t length = strspn(++next, "#0- +'123456789*.hlLqjzt"), most = SIZE_MAX;
-        bool is_long = false;
-        for (const char *end = next + length; next < end; next++) {
-            is_long |= *next == 'L' || *next == 'l';
-            if (*next == '.') most = atoi(next + 1);
-            if (*next == '*') {
-                int number = va_arg(values, int);
-                if (next[-1] == '.') most = number;
-            }
-        }
-        char conversion = *next++;
-        if (!conversion || conversion == '$') break;
-        if (strchr("aAeEfFgG", conversion)) {
-            if (next[-2] == 'L') va_arg(values, long double);
-            else va_arg(values, double);
-        } else if (conversion != '%' && conversion != 'm') {
-            const char *word = va_arg(values, const char *);
-            if (conversion == 's' && word && !is_long) __tsan_read_range(word, strnlen(word, most));
-        }
-    }
-    va_end(values);
-}
-
-static int print_to(FILE *stream, const char *format, va_list values) {
-    read_strings(format, values);
-    return vfprintf(stream, format, values);
-}
-
-// Of each variable that has been filled, the first byte stands for the rest.
-static int note_filled(int count, va_list targets) {
-    for (int index = 0; index < count; index++) __tsan_write_range(va_arg(targets, void *), 1);
-    return count;
-}
-
-// The body of a function that passes its last arguments on as `values`, and again as `again`.
-#define PASS_ON(call)          \
-    va_list values, again;     \
-    va_start(values, format);  \
-    va_copy(again, values);    \
-    int result = call;         \
-    va_end(again);             \
-    va_end(values);            \
-    return result
-
-REPLACEABLE int printf(const char *format, ...) { PASS_ON(print_to(stdout, format, values)); }
-REPLACEABLE int fprintf(FILE *stream, const char *format, ...) { PASS_ON(print_to(stream, format, values)); }
-REPLACEABLE int scanf(const char *format, ...) { PASS_ON(note_filled(vscanf(format, values), again)); }
-REPLACEABLE int fscanf(FILE *stream, const char *format, ...) { PASS_ON(note_filled(vfscanf(stream, format, values), again)); }
-REPLACEABLE int sscanf(const char *text, const char *format, ...) {
-    PASS_ON(strlen(text) ? note_filled(vsscanf(text, format, values), again) : vsscanf(text, format, values));
-}
-
-static int print_into(char *buffer, size_t room, const char *format, va_list values) {
-    read_strings(format, values);
-    int length = room == SIZE_MAX ? vsprintf(buffer, format, values) : vsnprintf(buffer, room, format, values);
-    if (length >= 0) __tsan_write_range(buffer, (size_t)length < room ? (size_t)length + 1 : room);
-    return length;
-}
-
-REPLACEABLE int snprintf(char *buffer, size_t room, const char *format, ...) { PASS_ON(print_into(buffer, room, format, values)); }
-REPLACEABLE int sprintf(char *buffer, const char *format, ...) { PASS_ON(print_into(buffer, SIZE_MAX, format, values)); }
-
-REPLACEABLE int asprintf(char **result, const char *format, ...) {
-    va_list values, again;
-    va_start(values, format);
-    va_copy(again, values);
-    int length = vsnprintf(NULL, 0, format, values);
-    if (length >= 0) vsprintf(*result = malloc(length + 1), format, again);
-    va_end(again);
-    va_end(values);
-    return length;
-}
-
-REPLACEABLE ssize_t getline(char **line, size_t *room, FILE *stream) {
-    size_t length = 0;
-    for (int letter = 0; letter != '\n' && (letter = getc(stream)) != EOF;) {
-        if (!*line || length + 2 > *room) *line = realloc(*line, *room = 2 * length + 120);
-        (*line)[length++] = letter;
-        (*line)[length] = 0;
-    }
-    return length ? (ssize_t)length : -1;
-}
-
-static char *state_of_strtok;
-
-REPLACEABLE char *strtok(char *text, const char *separators) {
-    __tsan_write_range(&state_of_strtok, sizeof state_of_strtok);
-    return strtok_r(text, separators, &state_of_strtok);
-}
-
-static struct tm state_of_localtime;
-static char state_of_asctime[26];
-
-REPLACEABLE struct tm *localtime(const time_t *time) { return localtime_r(time, &state_of_localtime); }
-REPLACEABLE struct tm *gmtime(const time_t *time) { return gmtime_r(time, &state_of_localtime); }
-REPLACEABLE char *asctime(const struct tm *date) { return asctime_r(date, state_of_asctime); }
-REPLACEABLE char *ctime(const time_t *time) { return ctime_r(time, state_of_asctime); }
-
-REPLACEABLE char *optarg;
-REPLACEABLE int optind = 1, opterr = 1, optopt;
-
-// As POSIX has it: the options end at the first word that is none.
-REPLACEABLE int getopt(int count, char *const words[], const char *options) {
-    static char *rest;
-    if (!rest || !*rest) {
-        if (optind >= count || words[optind][0] != '-' || !words[optind][1]) return -1;
-        rest = words[optind++] + 1;
-        if (!strcmp(rest, "-")) return rest = NULL, -1;
-    }
-    const char *known = (optopt = *rest++) == ':' ? NULL : strchr(options, optopt);
-    if (!known) return '?';
-    if (known[1] != ':') return optopt;
-    optarg = *rest ? rest : optind < count ? words[optind++] : NULL;
-    rest = NULL;
-    return optarg ? optopt : *options == ':' ? ':' : '?';
 }

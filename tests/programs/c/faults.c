@@ -1,5 +1,9 @@
 #include "cases.h"
 #include <dirent.h>
+#include <err.h>
+#include <getopt.h>
+#include <sys/resource.h>
+#include <wchar.h>
 #include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -15,7 +19,7 @@ static void *nothing(void *unused) { return NULL; }
 static void *crash(void *unused) { return *nowhere = 1, NULL; }
 static int descend(int depth) { return zero ? 0 : descend(depth + 1) + 1; }
 
-// no-panic | crash crashes on a null pointer (faults.c:15)
+// no-panic | crash crashes on a null pointer (faults.c:19)
 CASE(null_pointer) { together(crash, nothing); }
 
 // no-panic | overflows its stack
@@ -140,6 +144,30 @@ CASE(reads_options_and_variables) {
     assert(getopt(4, words, "n:v") == -1 && optind == 3 && !getenv("SET_IN_A_RUN"));
     setenv("SET_IN_A_RUN", "1", 0);
     pthread_join(start(nothing, NULL), NULL);
+}
+
+// holds
+CASE(reads_long_options) {
+    int is_quiet = 0, index;
+    struct option options[] = {{"players", required_argument, NULL, 'p'}, {"plain", no_argument, &is_quiet, 1}, {0}};
+    char *words[] = {"quadra", "--play=3", "-p4", "--plain", "--pla", "--players", "5", "--", "--plain"};
+    assert(getopt_long(9, words, "p:", options, NULL) == 'p' && !strcmp(optarg, "3"));
+    assert(getopt_long(9, words, "p:", options, NULL) == 'p' && !strcmp(optarg, "4"));
+    assert(getopt_long(9, words, "p:", options, &index) == 0 && is_quiet && index == 1);
+    assert(getopt_long(9, words, "p:", options, NULL) == '?');
+    assert(getopt_long(9, words, "p:", options, NULL) == 'p' && !strcmp(optarg, "5"));
+    assert(getopt_long(9, words, "p:", options, NULL) == -1 && optind == 8);
+}
+
+// no-panic | exits with status 3 | 7♠ of ♥♣, 1 s, no cards: No such file
+CASE(prints_in_other_ways) {
+    struct rusage usage;
+    sleep(1);
+    getrusage(RUSAGE_SELF, &usage);
+    assert(wprintf(L"%d%lc of ", 7, L'♠') == 6 && printf("%lc", L'♥') > 0 && putwchar(L'♣') != WEOF);
+    dprintf(1, ", %d s, ", usage.ru_utime.tv_sec >= 1);
+    errno = ENOENT;
+    err(3, "no %s", "cards");
 }
 
 // passes

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 const SUPPORT: &str = include_str!("../../guest/support.c");
+const LIBRARY: &str = include_str!("../../guest/library.c");
 
 /// The compiler that a variable such as `CC` names, with any flags that follow it there.
 fn compiler(variable: &str, usual: &str) -> Command {
@@ -65,6 +66,7 @@ fn stubs() -> String {
 /// Builds what every guest is linked with.
 fn build_support(folder: &Path) -> Result<()> {
     files::write_whole(&folder.join("support.c"), SUPPORT)?;
+    files::write_whole(&folder.join("library.c"), LIBRARY)?;
     files::write_whole(&folder.join("hooks.s"), stubs())?;
     let flags = [
         "-c",
@@ -75,6 +77,7 @@ fn build_support(folder: &Path) -> Result<()> {
         "-fno-stack-protector",
         "-U_FORTIFY_SOURCE",
         "support.c",
+        "library.c",
     ];
     run(compiler("CC", "cc").current_dir(folder).args(flags))?;
     run(compiler("CC", "cc").current_dir(folder).args([
@@ -95,7 +98,7 @@ fn link_arguments(folder: &Path) -> Vec<OsString> {
         "riffle_stand_in_for_a_trap",
     ];
     let mut arguments: Vec<OsString> =
-        ["support.o", "hooks.so"].map(|it| folder.join(it).into()).into();
+        ["support.o", "library.o", "hooks.so"].map(|it| folder.join(it).into()).into();
     arguments.extend(kept.map(|name| format!("-Wl,-u,{name}").into()));
     // The guest needs an unwinder of its own, which knows where we have put it.
     arguments.push("-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive,-z,now,-z,relro".into());

@@ -1,6 +1,6 @@
 //! Builds Rust on the installed toolchain, against our stand-in for std.
 
-use super::{SUPPORT, build_support, compiler, link_arguments, run, stubs};
+use super::{LIBRARY, SUPPORT, build_support, compiler, link_arguments, run, stubs};
 use riffle_base::{Result, files};
 use std::env;
 use std::ffi::OsString;
@@ -63,7 +63,14 @@ pub fn prepare(cache: &Path, on_start: impl FnOnce()) -> Result<PathBuf> {
     let version = run(rustc().arg("-vV"))?;
     let folder = cache.join(format!(
         "{:016x}",
-        rustc_hash::FxBuildHasher.hash_one((version, STAND_IN, SUPPORT, stubs(), INSTRUMENT))
+        rustc_hash::FxBuildHasher.hash_one((
+            version,
+            STAND_IN,
+            SUPPORT,
+            LIBRARY,
+            stubs(),
+            INSTRUMENT
+        ))
     ));
     let library = folder.join("libriffle_std.rlib");
     let io_error = |cause| files::io_error("create", &folder, cause);

@@ -71,7 +71,7 @@ pub fn table() -> Table {
         "fopen" | "fopen64" => open_stream,
         "fclose" => close_stream,
         "fileno" => descriptor_of,
-        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => succeed,
+        "setvbuf" | "setbuf" | "setbuffer" | "setlinebuf" | "flockfile" | "funlockfile" => succeed,
         "fchmod" | "posix_fadvise" | "posix_fadvise64" => succeed,
         "sendfile" | "sendfile64" | "splice" | "copy_file_range" => leave_it_to_the_caller,
         "stat" | "stat64" | "lstat" | "lstat64" => stat,
@@ -102,6 +102,8 @@ impl Files {
             );
             libc::setvbuf(output, std::ptr::null_mut(), libc::_IONBF, 0);
             (stdout, stderr) = (output, output);
+            // The guest cannot change the locale, and may want to print the suits of cards.
+            libc::setlocale(libc::LC_CTYPE, c"C.UTF-8".as_ptr());
         }
         Self {
             copies: PathBuf::new(),

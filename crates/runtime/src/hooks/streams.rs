@@ -1,4 +1,4 @@
-//! The functions of stdio that use a buffer of the guest's. `support.c` has those with a format.
+//! The functions of stdio that use a buffer of the guest's. `library.c` has those with a format.
 
 use super::{Table, note_change};
 use crate::memory::access::touch;

@@ -66,7 +66,9 @@ pub fn table() -> Table {
         "pthread_self" | "gettid" => own_handle,
         "pthread_equal" => equal,
         "pthread_setname_np" => set_name,
-        "pthread_setconcurrency" | "pthread_setaffinity_np" | "sched_setaffinity" | "pthread_setschedparam" | "pthread_atfork" | "__register_atfork" => succeed,
+        "pthread_getname_np" => name,
+        "pthread_getschedparam" => scheduling,
+        "pthread_setconcurrency" | "pthread_getconcurrency" | "pthread_setschedprio" | "nice" | "pthread_setaffinity_np" | "sched_setaffinity" | "pthread_setschedparam" | "pthread_atfork" | "__register_atfork" => succeed,
         "sched_yield" | "pthread_yield" | "thrd_yield" => give_way,
         "riffle_end_thread" => end,
         "riffle_has_joined_all" => has_joined_all,
@@ -265,6 +267,25 @@ extern "C" fn set_name(handle: u64, name: Address) -> i32 {
         });
         0
     })
+}
+
+extern "C" fn name(handle: u64, result: Address, room: u64) -> i32 {
+    let Some(thread) = thread_of(handle) else { return libc::ESRCH };
+    let name = with_world(|world| world.threads[thread].life.birth.name.clone());
+    let name = name.unwrap_or_default() + "\0";
+    if name.len() as u64 > room {
+        return libc::ERANGE;
+    }
+    touch(result, name.len() as u64, Kind::Write);
+    result.write_bytes(name.as_bytes());
+    0
+}
+
+/// Priorities change no schedule, so every thread has the usual one.
+extern "C" fn scheduling(_handle: u64, policy: Address, priority: Address) -> i32 {
+    policy.write(libc::SCHED_OTHER);
+    priority.write(0_i32);
+    0
 }
 
 pub extern "C" fn give_way() -> i32 {
