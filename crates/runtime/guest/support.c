@@ -1,12 +1,15 @@
 // The part of libc that starts and ends the program's threads, and so is linked into it. It is not instrumented.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +24,10 @@ uint64_t riffle_begin_once(void *word);
 void riffle_end_once(void *word, uint32_t state);
 void riffle_describe_image(struct dl_phdr_info *info);
 void __tsan_atomic8_store(void *address, uint8_t value, int order);
+int32_t __tsan_atomic32_exchange(void *address, int32_t value, int order);
+uint32_t __tsan_atomic32_fetch_sub(void *address, uint32_t value, int order);
+bool __tsan_atomic32_compare_exchange_strong(void *address, void *expected, uint32_t value, int order, int failure);
+enum { RELAXED = 0, RELEASE = 3, ACQ_REL = 4 };
 
 int main(int count, char **arguments, char **environment);
 extern char **environ;
@@ -162,7 +169,7 @@ __asm__(".pushsection .text\n"
 
 // Things that happen once.
 
-enum { FRESH = 0, COMPLETE = 2, RELEASE = 3 };
+enum { FRESH = 0, COMPLETE = 2 };
 
 typedef struct {
     void *word;
@@ -187,6 +194,46 @@ void __cxa_guard_abort(uint32_t *guard) { riffle_end_once(guard + 1, FRESH); }
 void __cxa_guard_release(uint32_t *guard) {
     __tsan_atomic8_store(guard, 1, RELEASE);
     riffle_end_once(guard + 1, COMPLETE);
+}
+
+// A future of libstdc++ that becomes ready as a thread ends. These layouts are part of its stable ABI.
+
+typedef struct Counts {
+    struct {
+        void *destructors[2];
+        void (*dispose)(struct Counts *), (*destroy)(struct Counts *);
+    } *methods;
+    uint32_t owners, watchers;
+} Counts;
+
+typedef struct {
+    void *next, *callback;
+    struct {
+        void *methods, *result;
+        int32_t status;
+    } *state;
+    Counts *counts;
+} Readiness;
+
+static void stop_watching(Counts *counts) {
+    if (__tsan_atomic32_fetch_sub(&counts->watchers, 1, ACQ_REL) == 1) counts->methods->destroy(counts);
+}
+
+void riffle_make_ready(Readiness *readiness) {
+    enum { READY = 1 };
+    Counts *counts = readiness->counts;
+    uint32_t owners = 1;
+    while (owners && !__tsan_atomic32_compare_exchange_strong(&counts->owners, &owners, owners + 1, ACQ_REL, RELAXED)) {}
+    if (owners) {
+        int32_t *status = &readiness->state->status;
+        bool has_waiter = __tsan_atomic32_exchange(status, READY, RELEASE) < 0;
+        if (has_waiter) syscall(SYS_futex, status, FUTEX_WAKE, INT_MAX);
+        if (__tsan_atomic32_fetch_sub(&counts->owners, 1, ACQ_REL) == 1) {
+            counts->methods->dispose(counts);
+            stop_watching(counts);
+        }
+    }
+    stop_watching(counts);
 }
 
 // C11's threads, whose types are those of pthreads.

@@ -121,6 +121,11 @@ fn divert(registers: &mut [i64]) -> bool {
     let (image, me) = with_world(|world| (world.image, world.running));
     let is_modelled = match image.traps.get(&code) {
         Some(Trap::Fence | Trap::SystemCall) => true,
+        Some(&Trap::Release { base, offset }) => {
+            let count = (registers[base as usize] as u64).wrapping_add(offset);
+            with_world(|world| world.thread().trapped_count = count);
+            true
+        }
         Some(&Trap::FenceIfOnTheStack(register)) => {
             area_of(registers[register as usize] as u64) == Area::Stack(me)
         }

@@ -84,6 +84,8 @@ pub struct Thread {
     /// It is ending the process, so what others do with its stack is done before that.
     pub keeps_its_stack: bool,
     pub has_hinted: bool,
+    /// The address that its latest [`Trap::Release`](crate::image::Trap::Release) is about to change.
+    pub trapped_count: u64,
     /// Since its last event.
     pub accesses: u32,
     pub errno: i32,
@@ -120,6 +122,7 @@ impl Thread {
             has_ended: true,
             keeps_its_stack: false,
             has_hinted: false,
+            trapped_count: 0,
             accesses: 0,
             errno: 0,
             random: 0,

@@ -181,3 +181,41 @@ CASE(timed_waits_and_files) {
     std::ifstream("log.txt") >> count;
     assert(count == 42);
 }
+
+// passes
+CASE(libstdcpp_counts_the_owners_of_an_exception) {
+    std::promise<int> promise;
+    auto future = promise.get_future();
+    auto fail = [](std::promise<int> own) { own.set_exception(std::make_exception_ptr(std::runtime_error("no"))); };
+    std::jthread other(fail, std::move(promise));
+    try {
+        future.get();
+    } catch (const std::exception &error) {
+        assert(!strcmp(error.what(), "no"));
+    }
+    auto original = new std::runtime_error("shared text");
+    auto read = [](std::runtime_error copy) { assert(copy.what()[0] == 's'); };
+    std::jthread reader(read, *original);
+    delete original;
+}
+
+// no-data-race
+CASE(an_exception_is_written_by_two_owners) {
+    auto thrown = std::make_exception_ptr(0);
+    auto change = [thrown] {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (int &number) {
+            number++;
+        }
+    };
+    std::jthread one(change), two(change);
+}
+
+// passes
+CASE(ready_as_the_thread_ends) {
+    std::promise<int> promise;
+    auto future = promise.get_future();
+    std::thread([&] { promise.set_value_at_thread_exit(7), count++; }).detach();
+    assert(future.get() == 7 && count == 1);
+}

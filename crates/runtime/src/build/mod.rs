@@ -95,6 +95,7 @@ fn link_arguments(folder: &Path) -> Vec<OsString> {
         "riffle_start_process",
         "riffle_start_thread",
         "riffle_act_on_cancel",
+        "riffle_make_ready",
         "riffle_stand_in_for_a_trap",
     ];
     let mut arguments: Vec<OsString> =

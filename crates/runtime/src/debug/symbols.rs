@@ -18,6 +18,12 @@ impl Symbol {
         addr2line::demangle_auto(self.mangled.into(), None).into_owned()
     }
 
+    /// Whether it belongs to C++'s `std`, or to the handling of exceptions below that.
+    pub fn is_of_libstdcpp(&self) -> bool {
+        const STARTS: [&str; 6] = ["_ZSt", "_ZNSt", "_ZNKSt", "_ZNSs", "_ZNSb", "__cxa_"];
+        STARTS.iter().any(|it| self.mangled.starts_with(it)) || self.mangled.contains("__gxx_")
+    }
+
     /// Whether it belongs to a crate that comes with Rust.
     pub fn is_of_a_standard_library(&self) -> bool {
         let name = self.name();

@@ -1,13 +1,15 @@
-//! The counts of std's own `Arc`, in the form that commutes. The real memory has their values.
+//! The counts of std's own `Arc`, in the form that commutes, and those of compiled libstdc++. The real
+//! memory has their values.
 
 use crate::call::Call;
 use crate::memory::access::touch;
 use crate::memory::layout::{Address, Area, area_of};
 use crate::memory::shadow::Kind;
-use crate::world::with_world;
-use riffle_check::primitives::Caller;
+use crate::world::{World, with_world};
 use riffle_check::primitives::counts::Count;
+use riffle_check::primitives::{Caller, Part};
 use riffle_check::program::{Detail, Op, Wording};
+use std::sync::atomic::Ordering::AcqRel;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -130,5 +132,15 @@ pub fn note_freed(block: u64) {
             with_world(|world| world.on_behalf = None);
             Call::new().ask(Op::Follow(None));
         }
+    }
+}
+
+/// The instruction itself follows at once, so a word that stands for the count gives it its place and
+/// its ordering.
+pub fn order_a_compiled_release(count: u64) {
+    super::note_change();
+    if !with_world(World::may_act_alone) {
+        let call = Call::new();
+        call.add(call.part(None, Part::Own(count)), 1, AcqRel, Wording::SILENT);
     }
 }

@@ -1,6 +1,6 @@
 //! System calls by number: through `syscall`, or by an instruction that has been trapped.
 
-use super::{Table, atomics, clock, descriptors, errno, failing, files, futex};
+use super::{Table, atomics, clock, counts, descriptors, errno, failing, files, futex};
 use super::{process, random, threads, timers};
 use crate::fault;
 use crate::image::Trap;
@@ -99,8 +99,14 @@ struct Saved {
 
 extern "C" fn emulate(frame: Address) {
     const SEQ_CST: u32 = 5;
-    if with_world(|world| world.image.traps[&frame.plus(8).read()]) != Trap::SystemCall {
-        return atomics::fence(SEQ_CST);
+    match with_world(|world| world.image.traps[&frame.plus(8).read()]) {
+        Trap::SystemCall => {}
+        Trap::Release { .. } => {
+            return counts::order_a_compiled_release(with_world(|world| {
+                world.thread().trapped_count
+            }));
+        }
+        _ => return atomics::fence(SEQ_CST),
     }
     let place = Address(frame.0 - size_of::<Saved>() as u64);
     let saved: Saved = place.read();

@@ -7,7 +7,8 @@ use crate::hooks::{self, Hook};
 use crate::memory::layout::Address;
 
 /// Parts of mangled names, to spare demangling all the others.
-const CLUES: [&str; 10] = [
+const CLUES: [&str; 11] = [
+    "Make_ready",
     "count_is_zero",
     "waiter_pool_base",
     "fetch_m",
@@ -47,6 +48,10 @@ pub(super) fn apply(symbols: &Symbols, thunks: &mut Thunks) {
             }
             "std::__detail::__waiter_pool_base::_M_enter_wait()"
             | "std::__detail::__waiter_pool_base::_M_leave_wait()" => thunks.find("riffle_nothing"),
+            // It comes compiled, and stores to atomics that the program loads.
+            "std::__future_base::_State_baseV2::_Make_ready::_S_run(void*)" => {
+                symbols.address_of("riffle_make_ready")
+            }
             "std::random_device::_M_getval()" => thunks.find("arc4random"),
             _ if name.starts_with("std::random_device::_M_init")
                 || name == "std::random_device::_M_fini()" =>
