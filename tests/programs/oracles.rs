@@ -193,9 +193,10 @@ fn the_stand_in_takes_all_that_std_does() {
     let sandbox = Sandbox::new();
     let documentation = Path::new(sandbox.expect(0, "rustc --print sysroot").out.trim())
         .join("share/doc/rust/html");
-    let lines = ["std::backtrace", "std::sync", "std::sync::mpsc", "std::thread"]
-        .map(|it| uses_of(&documentation, it))
-        .concat();
+    let lines =
+        ["std::backtrace", "std::env", "std::panic", "std::sync", "std::sync::mpsc", "std::thread"]
+            .map(|it| uses_of(&documentation, it))
+            .concat();
     let functions: String = lines
         .iter()
         .enumerate()

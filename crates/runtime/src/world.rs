@@ -160,6 +160,7 @@ pub struct World {
     pub stream: u64,
     pub has_drawn: bool,
     /// Of the environment, each with its value before.
+    pub outside: crate::hooks::outside::Outside,
     pub changed_variables: Vec<(OsString, Option<OsString>)>,
     pub racy: Vec<u32>,
     pub shared_stacks: Vec<(ThreadId, u64)>,
@@ -207,6 +208,7 @@ impl World {
             operations_alone: 0,
             stream: 0,
             has_drawn: false,
+            outside: Default::default(),
             changed_variables: Vec::new(),
             racy: Vec::new(),
             shared_stacks: Vec::new(),
@@ -282,6 +284,7 @@ impl World {
         self.twins.clear();
         self.rewait.interrupt();
         self.files.reset();
+        self.outside = Default::default();
         self.changed_variables
             .drain(..)
             .rev()

@@ -85,6 +85,32 @@ CASE(keeps_a_log) {
     assert(fgets(line, sizeof line, fopen("log.txt", "r")) && !strcmp(line, "one"));
 }
 
+// no-panic | fails the assertion
+CASE(trusts_the_order_of_a_log) {
+    char line[8] = "";
+    pthread_t first = start(append, "a"), second = start(append, "b");
+    pthread_join(first, NULL), pthread_join(second, NULL);
+    assert(fscanf(fopen("log.txt", "r"), "%7s", line) == 1 && !strcmp(line, "ab"));
+}
+
+static FILE *deck;
+static void *take_a_card(void *unused) { return (void *)(intptr_t)getc(deck); }
+
+// no-panic | fails the assertion
+CASE(trusts_the_order_of_readers) {
+    void *card;
+    deck = fopen("faults.c", "r");
+    pthread_t first = start(take_a_card, NULL), second = start(take_a_card, NULL);
+    pthread_join(first, &card), pthread_join(second, NULL);
+    assert((intptr_t)card == '#');
+}
+
+// holds | (1 execution)
+CASE(only_adds_to_a_log) {
+    pthread_t first = start(append, "a"), second = start(append, "b");
+    pthread_join(first, NULL), pthread_join(second, NULL);
+}
+
 static int is_listed(const char *path, const char *name) {
     int times = 0;
     DIR *folder = opendir(path);
@@ -145,6 +171,12 @@ CASE(reads_options_and_variables) {
     setenv("SET_IN_A_RUN", "1", 0);
     pthread_join(start(nothing, NULL), NULL);
 }
+
+static void *set_a_variable(void *unused) { return setenv("SET_IN_A_RUN", "1", 0), NULL; }
+static void *expect_the_variable(void *unused) { return assert(getenv("SET_IN_A_RUN")), NULL; }
+
+// no-panic | reads the environment
+CASE(trusts_the_order_of_variables) { together(set_a_variable, expect_the_variable); }
 
 // holds
 CASE(reads_long_options) {

@@ -59,6 +59,7 @@ pub fn riffle_start_rust(main: &(dyn Fn() -> i32 + Sync + RefUnwindSafe)) -> isi
         );
         // SAFETY: the pointer and the length are those of the message.
         unsafe { runtime::riffle_note_panic(message.as_ptr(), message.len()) };
+        crate::panic::call_hook(info);
     }));
     crate::thread::set_name("main");
     catch_unwind(main).unwrap_or_else(|payload| {

@@ -28,6 +28,9 @@ unsafe extern "C" {
     pub safe fn riffle_peek(flag: &std::sync::atomic::AtomicBool) -> bool;
     pub safe fn riffle_wait(condvar: &Word, mutex: &Word, nanos: u64) -> bool;
     pub safe fn riffle_poisons();
+    pub safe fn riffle_need_panic_hook();
+    pub safe fn riffle_has_panic_hook() -> bool;
+    pub safe fn riffle_use_environment(changes: bool);
     pub safe fn riffle_notify_one(condvar: &Word);
     pub safe fn riffle_notify_all(condvar: &Word);
     pub safe fn riffle_read(lock: &Word);

@@ -20,12 +20,14 @@ macro_rules! sources {
     };
 }
 
-const STAND_IN: [(&str, &str); 12] = sources!(
+const STAND_IN: [(&str, &str); 14] = sources!(
     "lib.rs",
     "runtime.rs",
     "backtrace.rs",
+    "env.rs",
     "harness.rs",
     "io.rs",
+    "panic.rs",
     "thread.rs",
     "sync/mod.rs",
     "sync/barrier.rs",

@@ -2,6 +2,8 @@
 //!
 //! No instrumentation shows them, so they are checked as each such function is entered.
 
+use super::files;
+use super::outside::{self, Use};
 use crate::debug::Symbol;
 use crate::memory::access::touch;
 use crate::memory::layout::{Address, Area, area_of};
@@ -23,6 +25,16 @@ pub enum Effect {
     String(usize),
     /// It points to a stream of C++, in whose buffer the pointer at this offset moves on.
     Stream(usize, u64),
+    /// It points to a `FILE`, which is read.
+    ReadsFile(usize),
+    WritesFile(usize),
+    ReadsInput,
+    /// The first is a descriptor, whose position moves.
+    Seeks,
+    UsesFiles(Use),
+    Environment {
+        changes: bool,
+    },
 }
 
 /// One such function.
@@ -120,13 +132,13 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
     /// The numbers in a `struct tm`.
     const DATE: u64 = 36;
     match name.trim_start_matches("__isoc23_") {
-        "atoi" | "atol" | "atoll" | "atof" | "perror" | "getenv" | "fopen" | "fopen64" => {
-            &[CString(0)]
-        }
+        "atoi" | "atol" | "atoll" | "atof" | "perror" | "fopen" | "fopen64" => &[CString(0)],
         "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "strtof" | "strtold" => {
             &[CString(0), Writes(1, 8)]
         }
         "strspn" | "strcspn" | "strpbrk" | "strcasecmp" | "strcoll" => &[CString(0), CString(1)],
+        "getenv" => &[CString(0), Effect::Environment { changes: false }],
+        "setenv" | "unsetenv" => &[CString(0), Effect::Environment { changes: true }],
         "strtok_r" => &[Writes(0, 1), Writes(2, 8)],
         "strsep" | "time" => &[Writes(0, 8)],
         "vsnprintf" | "vsprintf" | "mbstowcs" | "wcstombs" | "wcscpy" => &[Writes(0, 1)],
@@ -146,6 +158,21 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
     }
 }
 
+/// For an import of any program. libc does the work, once the call has its place among the uses of files.
+pub fn on_files(name: &str) -> Option<Effect> {
+    let name = name.trim_start_matches("__isoc23_").trim_start_matches("__isoc99_");
+    Some(match name.trim_end_matches("_unlocked").trim_end_matches("64") {
+        "getc" | "fgetc" | "vfscanf" | "feof" | "ftell" | "ftello" => Effect::ReadsFile(0),
+        "getchar" | "vscanf" => Effect::ReadsInput,
+        "vfprintf" | "fflush" | "fseek" | "fseeko" | "rewind" => Effect::WritesFile(0),
+        "putc" | "fputc" | "ungetc" => Effect::WritesFile(1),
+        "pread" | "fstat" => Effect::UsesFiles(Use::Look),
+        "pwrite" | "ftruncate" => Effect::UsesFiles(Use::Change),
+        "lseek" => Effect::Seeks,
+        _ => return None,
+    })
+}
+
 /// Gives where the function goes on.
 pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
     let pointer = |index: usize| Address(arguments[index]);
@@ -160,6 +187,12 @@ pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
             }
             Effect::String(index) => read_string(pointer(index)),
             Stream(index, offset) => use_stream(pointer(index), offset),
+            Effect::ReadsFile(index) => files::use_stream(arguments[index] as *mut _, true),
+            Effect::WritesFile(index) => files::use_stream(arguments[index] as *mut _, false),
+            Effect::ReadsInput => files::use_stream(files::input_stream(), true),
+            Effect::Seeks => outside::read_from(u64::from(arguments[0] as u32)),
+            Effect::Environment { changes } => outside::use_environment(changes),
+            Effect::UsesFiles(usage) => outside::use_files(usage),
         }
     }
     entry.code

@@ -4,6 +4,7 @@
 //! so the kernel sees the uses in the same order in every replay.
 
 use super::files::{self, Opened};
+use super::outside::{self, Use};
 use super::{Table, errno, failing, random, timers};
 use crate::call::Call;
 use crate::fault;
@@ -109,6 +110,9 @@ pub extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     if opened(descriptor) == Some(Opened::Random) {
         return random::fill(buffer, bytes) as i64;
     }
+    if opened(descriptor) == Some(Opened::File) {
+        outside::read_from(descriptor as u64);
+    }
     // SAFETY: the pointer is the guest's own, as for `Address`.
     let result = transfer(descriptor, || unsafe {
         libc::read(descriptor, buffer.0 as *mut _, bytes as usize)
@@ -125,6 +129,9 @@ pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     }
     if !with_world(|world| world.files.is_open(descriptor)) {
         return failing(libc::EBADF);
+    }
+    if !matches!(opened(descriptor), Some(Opened::Link { .. })) {
+        outside::use_files(Use::Change);
     }
     // SAFETY: the pointer is the guest's own, as for `Address`.
     transfer(
@@ -157,7 +164,10 @@ pub extern "C" fn close(descriptor: c_int) -> i64 {
             wake_waiters(call);
             result
         }
-        Some(_) => close(),
+        Some(_) => {
+            outside::note_closed(descriptor as u64);
+            close()
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Files. The guest reads the real ones. What it writes goes to a copy, in a folder that lasts one run.
 
 use super::folders::Listing;
+use super::outside::{self, Use};
 use super::{Table, failing, set_errno, succeed};
 use crate::fault;
 use crate::memory::layout::Address;
@@ -22,6 +23,7 @@ unsafe extern "C" {
     static mut stdin: *mut FILE;
     static mut stdout: *mut FILE;
     static mut stderr: *mut FILE;
+    fn __fpending(stream: *mut FILE) -> usize;
     fn fopencookie(
         cookie: *mut c_void,
         mode: *const c_char,
@@ -242,7 +244,13 @@ pub fn print(text: &[u8]) {
     }
 }
 
-fn real(folder: c_int, path: Address, writes: bool) -> CString {
+fn real(folder: c_int, path: Address, usage: Use) -> CString {
+    outside::use_files(usage);
+    real_in_order(folder, path, usage != Use::Look)
+}
+
+/// For a use that has its place among the others already.
+fn real_in_order(folder: c_int, path: Address, writes: bool) -> CString {
     super::note_change();
     let real = with_world(|world| {
         let meant = world.files.meant(folder, path);
@@ -260,7 +268,12 @@ fn is_random(path: &CString) -> bool {
 }
 
 pub extern "C" fn open_at(folder: c_int, path: Address, flags: c_int, mode: u32) -> c_int {
-    let path = real(folder, path, flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0);
+    let usage = match flags & (libc::O_CREAT | libc::O_EXCL) {
+        libc::O_CREAT => Use::Change,
+        _ if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) == 0 => Use::Look,
+        _ => Use::LookAndChange,
+    };
+    let path = real(folder, path, usage);
     // SAFETY: the path is a C string.
     let descriptor = unsafe { libc::open(path.as_ptr(), flags | libc::O_NONBLOCK, mode) };
     if descriptor >= 0 {
@@ -283,8 +296,12 @@ extern "C" fn create(path: Address, mode: u32) -> c_int {
 }
 
 extern "C" fn open_stream(path: Address, mode: Address) -> *mut FILE {
-    let path =
-        real(libc::AT_FDCWD, path, mode.string().to_bytes().iter().any(|it| b"wa+".contains(it)));
+    let usage = match mode.string().to_bytes() {
+        [b'w' | b'a', rest @ ..] if !rest.contains(&b'x') => Use::Change,
+        [b'r', rest @ ..] if !rest.contains(&b'+') => Use::Look,
+        _ => Use::LookAndChange,
+    };
+    let path = real(libc::AT_FDCWD, path, usage);
     if is_random(&path) {
         fault::refuse("it reads random bytes through a FILE, which riffle does not model");
     }
@@ -294,7 +311,31 @@ extern "C" fn open_stream(path: Address, mode: Address) -> *mut FILE {
     stream
 }
 
+/// Gives a use of the stream its place, unless nobody could tell that.
+pub fn use_stream(stream: *mut FILE, reads: bool) {
+    let is_file = with_world(|world| {
+        world.files.streams.contains(&stream) || world.files.has_input && stream == input_stream()
+    });
+    match (is_file, reads) {
+        (false, _) => {}
+        (true, true) => outside::read_from(stream as u64),
+        (true, false) => outside::use_files(Use::Change),
+    }
+}
+
+pub fn input_stream() -> *mut FILE {
+    // SAFETY: the process has one real thread.
+    unsafe { stdin }
+}
+
 extern "C" fn close_stream(stream: *mut FILE) -> c_int {
+    // SAFETY: the stream is the guest's own, as for `Address`.
+    if with_world(|world| world.files.streams.contains(&stream))
+        && unsafe { __fpending(stream) } > 0
+    {
+        outside::use_files(Use::Change);
+    }
+    outside::note_closed(stream as u64);
     let is_open =
         with_world(|world| world.files.streams.extract_if(.., |it| *it == stream).count() > 0);
     // SAFETY: `open_stream` has opened it, and it is closed only once.
@@ -313,7 +354,7 @@ extern "C" fn leave_it_to_the_caller() -> i64 {
 
 extern "C" fn stat(path: Address, result: *mut libc::stat) -> c_int {
     // SAFETY: the pointer is the guest's own, as for `Address`.
-    unsafe { libc::stat(real(libc::AT_FDCWD, path, false).as_ptr(), result) }
+    unsafe { libc::stat(real(libc::AT_FDCWD, path, Use::Look).as_ptr(), result) }
 }
 
 pub extern "C" fn statx(
@@ -326,15 +367,19 @@ pub extern "C" fn statx(
     if path.is_null() {
         return failing(libc::EFAULT);
     }
-    let path =
-        if path.string().is_empty() { CString::default() } else { real(folder, path, false) };
+    let path = if path.string().is_empty() {
+        outside::use_files(Use::Look);
+        CString::default()
+    } else {
+        real(folder, path, Use::Look)
+    };
     // SAFETY: the pointer is the guest's own, as for `Address`.
     unsafe { libc::syscall(libc::SYS_statx, folder, path.as_ptr(), flags, mask, result.0) }
 }
 
 extern "C" fn access(path: Address, mode: c_int) -> c_int {
     // SAFETY: the path is a C string.
-    unsafe { libc::access(real(libc::AT_FDCWD, path, false).as_ptr(), mode) }
+    unsafe { libc::access(real(libc::AT_FDCWD, path, Use::Look).as_ptr(), mode) }
 }
 
 extern "C" fn read_link(path: Address, result: *mut c_char, bytes: usize) -> isize {
@@ -344,10 +389,11 @@ extern "C" fn read_link(path: Address, result: *mut c_char, bytes: usize) -> isi
         return own.len().min(bytes) as isize;
     }
     // SAFETY: the pointer is the guest's own, as for `Address`.
-    unsafe { libc::readlink(real(libc::AT_FDCWD, path, false).as_ptr(), result, bytes) }
+    unsafe { libc::readlink(real(libc::AT_FDCWD, path, Use::Look).as_ptr(), result, bytes) }
 }
 
 extern "C" fn real_path(path: Address, result: Address) -> Address {
+    outside::use_files(Use::Look);
     let (meant, present) = with_world(|world| {
         let meant = world.files.meant(libc::AT_FDCWD, path);
         (meant.clone(), world.files.for_reading(&meant))
@@ -366,7 +412,7 @@ extern "C" fn real_path(path: Address, result: Address) -> Address {
 
 extern "C" fn make_folder(path: Address, mode: u32) -> c_int {
     // SAFETY: the path is a C string.
-    unsafe { libc::mkdir(real(libc::AT_FDCWD, path, true).as_ptr(), mode) }
+    unsafe { libc::mkdir(real(libc::AT_FDCWD, path, Use::LookAndChange).as_ptr(), mode) }
 }
 
 /// Makes a call that takes the copy of `path` away, and then hides the real one.
@@ -374,7 +420,7 @@ fn take_away(folder: c_int, path: Address, call: impl FnOnce(*const c_char) -> c
     if with_world(|world| world.files.meant(folder, path).starts_with("/dev")) {
         return failing(libc::EACCES) as c_int;
     }
-    let result = call(real(folder, path, true).as_ptr());
+    let result = call(real_in_order(folder, path, true).as_ptr());
     if result == 0 {
         with_world(|world| {
             let meant = world.files.meant(folder, path);
@@ -394,6 +440,7 @@ fn is_real_folder_with_entries(folder: c_int, path: Address) -> bool {
 }
 
 pub extern "C" fn remove_at(folder: c_int, path: Address) -> c_int {
+    outside::use_files(Use::LookAndChange);
     if is_real_folder_with_entries(folder, path) {
         return failing(libc::ENOTEMPTY) as c_int;
     }
@@ -406,6 +453,7 @@ extern "C" fn remove(path: Address) -> c_int {
 }
 
 pub extern "C" fn rename_at(folder: c_int, from: Address, to_folder: c_int, to: Address) -> c_int {
+    outside::use_files(Use::LookAndChange);
     if is_real_folder_with_entries(folder, from) {
         fault::refuse("it renames a folder that has files from before the run");
     }

@@ -1,6 +1,7 @@
 //! Folders as the guest sees them: what is really there, and what this run has added or removed.
 
 use super::allocator::malloc;
+use super::outside::{Use, use_files};
 use super::strings::owned;
 use super::{Table, failing, files, note_change, set_errno};
 use crate::memory::access::touch;
@@ -49,6 +50,7 @@ extern "C" fn list(descriptor: c_int) -> Address {
 }
 
 fn entries_of(descriptor: c_int) -> Vec<(OsString, u8)> {
+    use_files(Use::Look);
     let found = with_world(|world| world.files.entries_of(&world.files.path_of(descriptor)));
     let dots = [".", ".."].map(|name| (name.into(), libc::DT_DIR));
     dots.into_iter().chain(found.into_iter().map(|(name, kind)| (name, type_code(kind)))).collect()
@@ -104,6 +106,7 @@ extern "C" fn close(folder: Address) -> i64 {
 }
 
 extern "C" fn change_current(path: Address) -> i64 {
+    use_files(Use::LookAndChange);
     note_change();
     with_world(|world| {
         let meant = world.files.meant(libc::AT_FDCWD, path);
@@ -119,6 +122,7 @@ extern "C" fn change_current(path: Address) -> i64 {
 }
 
 extern "C" fn current(result: Address, bytes: u64) -> Address {
+    use_files(Use::Look);
     let path = with_world(|world| world.files.path_of(libc::AT_FDCWD));
     let path = path.as_os_str().as_bytes();
     if result.is_null() {

@@ -20,6 +20,7 @@ pub mod files;
 mod folders;
 mod futex;
 pub mod locks;
+pub mod outside;
 mod plain;
 pub mod process;
 mod random;
@@ -65,6 +66,7 @@ pub fn all(language: Language) -> impl Iterator<Item = (&'static str, Hook)> {
         files::table(),
         folders::table(),
         locks::table(),
+        outside::table(),
         plain::table(language),
         process::table(),
         random::table(),

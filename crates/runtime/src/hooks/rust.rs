@@ -26,6 +26,8 @@ const DISCONNECTED: u64 = u64::MAX - 1;
 const LATE_DESTRUCTORS: Detail = Topic::Own.of(4);
 /// Until a program locks a standard stream itself, printing takes no lock.
 const STREAM_LOCKS: Detail = Topic::Own.of(6);
+/// Until a program sets a hook of its own, a panic takes no lock.
+const PANIC_HOOK: Detail = Topic::Own.of(7);
 const SCOPE: &Wording = &Wording {
     name: "join",
     tell: |seen| seen.is_blocked.then(|| phrase!("waits for a thread of its scope")),
@@ -35,6 +37,8 @@ pub fn table() -> Table {
     let mut table = hooks! {
         "riffle_need_stream_locks" => need_stream_locks,
         "riffle_has_stream_locks" => has_stream_locks,
+        "riffle_need_panic_hook" => need_panic_hook,
+        "riffle_has_panic_hook" => has_panic_hook,
         "riffle_lock" => locks::lock_word,
         "riffle_try_lock" => locks::try_word,
         "riffle_unlock" => locks::unlock_word,
@@ -362,6 +366,14 @@ extern "C" fn unpark(thread: ThreadId) {
 extern "C" fn output(start: Address, bytes: u64) {
     crate::memory::access::touch(start, bytes, crate::memory::shadow::Kind::Read);
     files::print(start.bytes(bytes));
+}
+
+extern "C" fn need_panic_hook() {
+    Call::new().need(PANIC_HOOK);
+}
+
+extern "C" fn has_panic_hook() -> bool {
+    Call::new().has(PANIC_HOOK)
 }
 
 extern "C" fn need_stream_locks() {

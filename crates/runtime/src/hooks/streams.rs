@@ -1,5 +1,6 @@
 //! The functions of stdio that use a buffer of the guest's. `library.c` has those with a format.
 
+use super::files::use_stream;
 use super::{Table, note_change};
 use crate::memory::access::touch;
 use crate::memory::layout::Address;
@@ -28,18 +29,22 @@ extern "C" fn put_line(text: Address) -> c_int {
 }
 
 extern "C" fn put_string(text: Address, stream: *mut FILE) -> c_int {
+    let text = touch_string(text, Kind::Read);
+    use_stream(stream, false);
     // SAFETY: the stream is the guest's own, as for `Address`.
-    unsafe { libc::fputs(touch_string(text, Kind::Read), stream) }
+    unsafe { libc::fputs(text, stream) }
 }
 
 extern "C" fn write(buffer: Address, size: usize, count: usize, stream: *mut FILE) -> usize {
     note_change();
     touch(buffer, size.saturating_mul(count) as u64, Kind::Read);
+    use_stream(stream, false);
     // SAFETY: the pointers are the guest's own, as for `Address`.
     unsafe { libc::fwrite(buffer.0 as *const _, size, count, stream) }
 }
 
 extern "C" fn get_line(buffer: Address, room: c_int, stream: *mut FILE) -> *const libc::c_char {
+    use_stream(stream, true);
     // SAFETY: the pointers are the guest's own, as for `Address`.
     let line = unsafe { libc::fgets(buffer.0 as *mut _, room, stream) };
     if line.is_null() { line } else { touch_string(buffer, Kind::Write) }
@@ -47,6 +52,7 @@ extern "C" fn get_line(buffer: Address, room: c_int, stream: *mut FILE) -> *cons
 
 extern "C" fn read(buffer: Address, size: usize, count: usize, stream: *mut FILE) -> usize {
     note_change();
+    use_stream(stream, true);
     // SAFETY: the pointers are the guest's own, as for `Address`.
     let filled = unsafe { libc::fread(buffer.0 as *mut _, size, count, stream) };
     touch(buffer, (filled * size) as u64, Kind::Write);

@@ -79,6 +79,35 @@ fn two_threads_print_backtraces() {
     assert!(has_our_name() && other.join().unwrap());
 }
 
+// no-panic
+#[test]
+fn a_variable_may_not_be_set_yet() {
+    // SAFETY: std's own functions take a lock.
+    let setter = std::thread::spawn(|| unsafe { std::env::set_var("SET_IN_A_RUN", "1") });
+    let _ = std::env::var("SET_IN_A_RUN").or_else(|_| std::env::var("SET_IN_A_RUN")).unwrap();
+    setter.join().unwrap();
+}
+
+// no-panic
+#[test]
+fn an_update_of_a_file_is_lost() {
+    let add = || std::fs::write("count.txt", std::fs::read_to_string("count.txt").unwrap() + "I");
+    std::fs::write("count.txt", "").unwrap();
+    let other = std::thread::spawn(add);
+    add().and(other.join().unwrap()).unwrap();
+    assert_eq!(std::fs::read_to_string("count.txt").unwrap(), "II");
+}
+
+// holds
+#[test]
+fn a_hook_is_set_while_another_thread_panics() {
+    let text = String::from("heard");
+    let hook = move || std::panic::set_hook(Box::new(move |_| assert_eq!(text, "heard")));
+    let setter = std::thread::spawn(hook);
+    std::panic::catch_unwind(|| panic!()).unwrap_err();
+    setter.join().unwrap();
+}
+
 // refused | more than 16 MiB of stack
 #[test]
 fn needs_a_larger_stack() {
