@@ -90,6 +90,22 @@ fn a_folder_is_one_program_with_its_input_and_arguments() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn either_thread_may_read_the_first_line() {
+    let sandbox = crate::support::Sandbox::new();
+    let program = r#"fn main() {
+        let read = || std::io::stdin().lines().next().unwrap().unwrap();
+        let [first, second] = [read, read].map(std::thread::spawn).map(|it| it.join().unwrap());
+        assert_ne!(first, second);
+        assert!(first == "a" || std::env::args().count() > 1);
+    }"#;
+    std::fs::write(sandbox.path("lines.rs"), program).unwrap();
+    std::fs::write(sandbox.path("input"), "a\nb\n").unwrap();
+    sandbox.expect(1, "riffle check lines.rs --stdin input");
+    sandbox.expect(0, "riffle check lines.rs --stdin input -- in-any-order");
+}
+
+#[test]
 fn a_trace_does_not_fit_a_program_that_has_been_fixed() {
     let sandbox = sandbox_with("c");
     sandbox.expect(1, "riffle check locks.c --trace trace.json -- opposite_orders");

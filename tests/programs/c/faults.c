@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
+#include <sys/uio.h>
 
 static int *volatile nowhere;
 static volatile int zero;
@@ -19,7 +20,7 @@ static void *nothing(void *unused) { return NULL; }
 static void *crash(void *unused) { return *nowhere = 1, NULL; }
 static int descend(int depth) { return zero ? 0 : descend(depth + 1) + 1; }
 
-// no-panic | crash crashes on a null pointer (faults.c:19)
+// no-panic | crash crashes on a null pointer (faults.c:20)
 CASE(null_pointer) { together(crash, nothing); }
 
 // no-panic | overflows its stack
@@ -141,6 +142,20 @@ CASE(maps_a_copy_of_a_file) {
     assert(!memcmp(mmap(NULL, 8, PROT_READ, MAP_PRIVATE, open("faults.c", O_RDONLY), 0), "#include", 8));
     assert(mmap(NULL, 8, PROT_READ, MAP_PRIVATE, -1, 0) == MAP_FAILED);
 }
+
+// holds
+CASE(changes_the_mode_of_a_copy) {
+    struct stat status;
+    char start[2];
+    assert(!chmod("locks.c", 0400) && !stat("locks.c", &status) && (status.st_mode & 0777) == 0400);
+    assert(readv(open("locks.c", O_RDONLY), (struct iovec[]){{start, 0}, {start, 2}}, 2) == 2 && *start == '#');
+}
+
+static char page[4];
+static void *read_a_page(void *unused) { return (void *)pread(open("locks.c", O_RDONLY), page, 4, 0); }
+
+// no-data-race | page
+CASE(reads_into_one_buffer) { together(read_a_page, read_a_page); }
 
 // refused | mmap
 CASE(shares_a_file) { mmap(NULL, 8, PROT_READ, MAP_SHARED, open("faults.c", O_RDONLY), 0); }

@@ -12,6 +12,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 
+pub use crate::stdin::{Stdin, StdinLock, stdin};
 pub use std::io::*;
 
 /// std's own cannot be implemented outside it.
@@ -29,7 +30,7 @@ macro_rules! no_terminals {
     };
 }
 
-no_terminals!(std::fs::File, Stdin, StdinLock<'_>, BorrowedFd<'_>, OwnedFd);
+no_terminals!(std::fs::File, BorrowedFd<'_>, OwnedFd);
 
 macro_rules! written {
     ($function:ident: $($name:ty),*) => {
@@ -121,5 +122,7 @@ macro_rules! stream {
     };
 }
 
+described!(0, Stdin: Stdin);
+described!(0, StdinLock: StdinLock<'_>);
 stream!(stdout, Stdout, StdoutLock, STDOUT, STDOUT_DEPTH, 1);
 stream!(stderr, Stderr, StderrLock, STDERR, STDERR_DEPTH, 2);

@@ -17,6 +17,7 @@ mod harness;
 pub mod io;
 pub mod panic;
 mod runtime;
+mod stdin;
 pub mod sync;
 pub mod thread;
 

@@ -20,7 +20,7 @@ macro_rules! sources {
     };
 }
 
-const STAND_IN: [(&str, &str); 14] = sources!(
+const STAND_IN: [(&str, &str); 15] = sources!(
     "lib.rs",
     "runtime.rs",
     "backtrace.rs",
@@ -28,6 +28,7 @@ const STAND_IN: [(&str, &str); 14] = sources!(
     "harness.rs",
     "io.rs",
     "panic.rs",
+    "stdin.rs",
     "thread.rs",
     "sync/mod.rs",
     "sync/barrier.rs",

@@ -20,6 +20,8 @@ pub enum Effect {
     Writes(usize, u64),
     /// It points to text, whose length is the next.
     Text(usize),
+    /// It points to a buffer that is written, whose length is the next.
+    Fills(usize),
     CString(usize),
     /// It points to Rust's `String`, which is read.
     String(usize),
@@ -159,18 +161,20 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
 }
 
 /// For an import of any program. libc does the work, once the call has its place among the uses of files.
-pub fn on_files(name: &str) -> Option<Effect> {
+pub fn on_files(name: &str) -> &'static [Effect] {
     let name = name.trim_start_matches("__isoc23_").trim_start_matches("__isoc99_");
-    Some(match name.trim_end_matches("_unlocked").trim_end_matches("64") {
-        "getc" | "fgetc" | "vfscanf" | "feof" | "ftell" | "ftello" => Effect::ReadsFile(0),
-        "getchar" | "vscanf" => Effect::ReadsInput,
-        "vfprintf" | "fflush" | "fseek" | "fseeko" | "rewind" => Effect::WritesFile(0),
-        "putc" | "fputc" | "ungetc" => Effect::WritesFile(1),
-        "pread" | "fstat" => Effect::UsesFiles(Use::Look),
-        "pwrite" | "ftruncate" => Effect::UsesFiles(Use::Change),
-        "lseek" => Effect::Seeks,
-        _ => return None,
-    })
+    match name.trim_end_matches("_unlocked").trim_end_matches("64") {
+        "getc" | "fgetc" | "vfscanf" | "feof" | "ftell" | "ftello" => &[Effect::ReadsFile(0)],
+        "getchar" | "vscanf" => &[Effect::ReadsInput],
+        "vfprintf" | "fflush" | "fseek" | "fseeko" | "rewind" => &[Effect::WritesFile(0)],
+        "putc" | "fputc" | "ungetc" => &[Effect::WritesFile(1)],
+        "pread" => &[Effect::Fills(1), Effect::UsesFiles(Use::Look)],
+        "pwrite" => &[Text(1), Effect::UsesFiles(Use::Change)],
+        "fstat" => &[Writes(1, 1), Effect::UsesFiles(Use::Look)],
+        "ftruncate" => &[Effect::UsesFiles(Use::Change)],
+        "lseek" => &[Effect::Seeks],
+        _ => &[],
+    }
 }
 
 /// Gives where the function goes on.
@@ -181,6 +185,7 @@ pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
             Reads(index, bytes) => touch(pointer(index), bytes, Kind::Read),
             Writes(index, bytes) => touch(pointer(index), bytes, Kind::Write),
             Text(index) => touch(pointer(index), arguments[index + 1], Kind::Read),
+            Effect::Fills(index) => touch(pointer(index), arguments[index + 1], Kind::Write),
             CString(index) if pointer(index).is_null() => {}
             CString(index) => {
                 touch(pointer(index), pointer(index).string().count_bytes() as u64 + 1, Kind::Read)

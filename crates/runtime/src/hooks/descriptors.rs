@@ -26,6 +26,7 @@ pub fn table() -> Table {
     hooks! {
         "read" | "recv" => read,
         "write" | "send" => write,
+        "readv" => read_parts,
         "writev" => write_parts,
         "close" => close,
         "fcntl" | "fcntl64" => control,
@@ -138,6 +139,12 @@ pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
         descriptor,
         || unsafe { libc::write(descriptor, buffer.0 as *const _, bytes as usize) } as i64,
     )
+}
+
+/// A read may be short, so one part is enough.
+extern "C" fn read_parts(descriptor: c_int, parts: Address, count: c_int) -> i64 {
+    let mut parts = (0..count as u64).map(|index| parts.plus(16 * index).read::<[u64; 2]>());
+    parts.find(|it| it[1] > 0).map_or(0, |[start, bytes]| read(descriptor, Address(start), bytes))
 }
 
 extern "C" fn write_parts(descriptor: c_int, parts: Address, count: c_int) -> i64 {

@@ -14,6 +14,7 @@ use std::fs::{self, File, FileType};
 use std::io::{self, Seek, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 /// The most that one run may print.
@@ -81,6 +82,7 @@ pub fn table() -> Table {
         "access" => access,
         "readlink" => read_link,
         "realpath" => real_path,
+        "chmod" => change_mode,
         "mkdir" => make_folder,
         "unlink" | "remove" | "rmdir" => remove,
         "unlinkat" => remove_at,
@@ -408,6 +410,16 @@ extern "C" fn real_path(path: Address, result: Address) -> Address {
     }
     result.write_bytes(found.string().to_bytes_with_nul());
     result
+}
+
+extern "C" fn change_mode(path: Address, mode: u32) -> c_int {
+    outside::use_files(Use::LookAndChange);
+    let copy =
+        with_world(|world| world.files.for_writing(&world.files.meant(libc::AT_FDCWD, path)));
+    // The copies must stay ours to remove.
+    let mode = if copy.is_dir() { mode | libc::S_IRWXU } else { mode };
+    let changed = fs::set_permissions(copy, fs::Permissions::from_mode(mode));
+    changed.map_or_else(|it| failing(it.raw_os_error().unwrap_or(libc::EIO)) as c_int, |()| 0)
 }
 
 extern "C" fn make_folder(path: Address, mode: u32) -> c_int {

@@ -63,8 +63,7 @@ impl Thunks {
             ),
         };
         let effects = if self.language == Language::C { compiled::in_libc(name) } else { &[] };
-        let effects: Vec<Effect> =
-            effects.iter().copied().chain(compiled::on_files(name)).collect();
+        let effects = [effects, compiled::on_files(name)].concat();
         let thunk = if effects.is_empty() { thunk } else { self.add_entry(effects, thunk) };
         self.made.insert(name, thunk);
         thunk
