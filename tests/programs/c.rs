@@ -46,6 +46,12 @@ fn values_that_calls_and_libc_move() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn files_that_threads_share() {
+    check_cases("files.c");
+}
+
+#[test]
 fn atomics_and_threads_of_c11() {
     check_cases("standard.c");
 }

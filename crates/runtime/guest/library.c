@@ -22,6 +22,9 @@ void __tsan_write_range(void *address, size_t bytes);
 // A program may have its own of the same name.
 #define REPLACEABLE __attribute__((weak))
 
+// What flockfile takes. They are here so that a story has names for them.
+REPLACEABLE int lock_of_stdin, lock_of_stdout;
+
 // A stable merge sort, as glibc's is.
 REPLACEABLE void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
     if (count < 2) return;
@@ -173,9 +176,10 @@ REPLACEABLE void warnx(const char *format, ...) { COMPLAIN(0); }
 REPLACEABLE void err(int status, const char *format, ...) { COMPLAIN(errno), exit(status); }
 REPLACEABLE void errx(int status, const char *format, ...) { COMPLAIN(0), exit(status); }
 
+// No other thread comes between the letters of a line.
 REPLACEABLE ssize_t getline(char **line, size_t *room, FILE *stream) {
     size_t length = 0;
-    for (int letter = 0; letter != '\n' && (letter = getc(stream)) != EOF;) {
+    for (int letter = 0; letter != '\n' && (letter = length ? getc_unlocked(stream) : getc(stream)) != EOF;) {
         if (!*line || length + 2 > *room) *line = realloc(*line, *room = 2 * length + 120);
         (*line)[length++] = letter;
         (*line)[length] = 0;
@@ -220,17 +224,39 @@ REPLACEABLE int optind = 1, opterr = 1, optopt;
 
 static char *rest_of_word;
 
-// As POSIX has it: the options end at the first word that is none.
+// So many operands have been moved to the end.
+static int operands;
+
+static void move_operand(int count, char **words) {
+    char *operand = words[optind];
+    for (int index = optind; index + 1 < count; index++) words[index] = words[index + 1];
+    words[count - 1] = operand;
+    operands++;
+}
+
+// Whether the word at optind is an option. As in glibc, options may follow operands, unless `letters` begins with +.
+static bool comes_to_an_option(int count, char **words, const char *letters) {
+    while (optind < count - operands && (words[optind][0] != '-' || !words[optind][1])) {
+        if (*letters == '+') return false;
+        move_operand(count, words);
+    }
+    if (optind < count - operands && strcmp(words[optind], "--")) return true;
+    if (optind < count - operands) optind++;
+    while (optind < count - operands) move_operand(count, words);
+    operands = 0;
+    return false;
+}
+
 REPLACEABLE int getopt(int count, char *const words[], const char *options) {
     if (!rest_of_word || !*rest_of_word) {
-        if (optind >= count || words[optind][0] != '-' || !words[optind][1]) return -1;
+        if (!comes_to_an_option(count, (char **)words, options)) return -1;
         rest_of_word = words[optind++] + 1;
-        if (!strcmp(rest_of_word, "-")) return rest_of_word = NULL, -1;
     }
+    options += *options == '+';
     const char *known = (optopt = *rest_of_word++) == ':' ? NULL : strchr(options, optopt);
     if (!known) return '?';
     if (known[1] != ':') return optopt;
-    optarg = *rest_of_word ? rest_of_word : optind < count ? words[optind++] : NULL;
+    optarg = *rest_of_word ? rest_of_word : optind < count - operands ? words[optind++] : NULL;
     rest_of_word = NULL;
     return optarg ? optopt : *options == ':' ? ':' : '?';
 }
@@ -249,13 +275,14 @@ static const struct option *find_option(const struct option *options, const char
 
 REPLACEABLE int getopt_long(int count, char *const words[], const char *letters, const struct option *options, int *index) {
     if (rest_of_word && *rest_of_word) return getopt(count, words, letters);
-    if (optind >= count || strncmp(words[optind], "--", 2) || !words[optind][2]) return getopt(count, words, letters);
+    if (!comes_to_an_option(count, (char **)words, letters)) return -1;
+    if (words[optind][1] != '-') return getopt(count, words, letters);
     char *name = words[optind++] + 2, *value = strchr(name, '=');
     const struct option *option = find_option(options, name, strcspn(name, "="));
     if (!option || (value && option->has_arg == no_argument)) return '?';
     optarg = value ? value + 1 : NULL;
     if (!optarg && option->has_arg == required_argument) {
-        if (optind >= count) return *letters == ':' ? ':' : '?';
+        if (optind >= count - operands) return *letters == ':' ? ':' : '?';
         optarg = words[optind++];
     }
     if (index) *index = option - options;

@@ -187,6 +187,10 @@ pub fn with_world<T>(code: impl FnOnce(&mut World) -> T) -> T {
 
 impl World {
     pub fn install(image: &'static Image, invocation: Invocation) {
+        if image.language == crate::image::Language::C {
+            // In any other locale libstdc++ fills caches as it goes, and runs would not repeat.
+            process::put_variable("LC_ALL".as_ref(), Some("C".as_ref()));
+        }
         let world = Self {
             image,
             files: Files::new(),

@@ -219,3 +219,13 @@ CASE(ready_as_the_thread_ends) {
     std::thread([&] { promise.set_value_at_thread_exit(7), count++; }).detach();
     assert(future.get() == 7 && count == 1);
 }
+
+// no-data-race
+CASE(asks_for_the_end_outside_the_mutex) {
+    std::istringstream words("one");
+    std::jthread reader([&] {
+        std::lock_guard lock(first);
+        for (std::string word; words >> word;) {}
+    });
+    count = words.eof();
+}

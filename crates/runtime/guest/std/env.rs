@@ -3,6 +3,7 @@
 
 use crate::runtime::riffle_use_environment;
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 pub use std::env::*;
 
@@ -27,6 +28,18 @@ pub fn vars() -> Vars {
 pub fn vars_os() -> VarsOs {
     riffle_use_environment(false);
     std::env::vars_os()
+}
+
+#[must_use]
+pub fn temp_dir() -> PathBuf {
+    riffle_use_environment(false);
+    std::env::temp_dir()
+}
+
+#[must_use]
+pub fn home_dir() -> Option<PathBuf> {
+    riffle_use_environment(false);
+    std::env::home_dir()
 }
 
 /// # Safety

@@ -96,6 +96,8 @@ fn link_arguments(folder: &Path) -> Vec<OsString> {
         "riffle_start_thread",
         "riffle_act_on_cancel",
         "riffle_make_ready",
+        "lock_of_stdin",
+        "lock_of_stdout",
         "riffle_stand_in_for_a_trap",
     ];
     let mut arguments: Vec<OsString> =

@@ -19,7 +19,7 @@ impl Symbol {
     }
 
     /// Whether it belongs to C++'s `std`, or to the handling of exceptions below that.
-    pub fn is_of_libstdcpp(&self) -> bool {
+    pub fn is_of_libstdcxx(&self) -> bool {
         const STARTS: [&str; 6] = ["_ZSt", "_ZNSt", "_ZNKSt", "_ZNSs", "_ZNSb", "__cxa_"];
         STARTS.iter().any(|it| self.mangled.starts_with(it)) || self.mangled.contains("__gxx_")
     }
@@ -88,6 +88,10 @@ impl Symbols {
 
     pub fn static_at(&self, address: u64) -> Option<&Symbol> {
         containing(&self.statics, address, |it| &it.range)
+    }
+
+    pub fn address_of_static(&self, name: &str) -> Option<u64> {
+        self.statics.iter().find(|it| it.mangled == name).map(|it| it.range.start)
     }
 
     pub fn is_static_of_std(&self, address: u64) -> bool {

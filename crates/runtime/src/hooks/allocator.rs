@@ -107,7 +107,7 @@ extern "C" fn reallocate_in_rust(
     new
 }
 
-extern "C" fn free(address: Address) {
+pub extern "C" fn free(address: Address) {
     // libc has given the guest some of the host's memory, which is simply kept.
     if area_of(address.0) == Area::Outside {
         return;

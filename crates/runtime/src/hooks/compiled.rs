@@ -2,8 +2,8 @@
 //!
 //! No instrumentation shows them, so they are checked as each such function is entered.
 
-use super::files;
 use super::outside::{self, Use};
+use super::streams;
 use crate::debug::Symbol;
 use crate::memory::access::touch;
 use crate::memory::layout::{Address, Area, area_of};
@@ -27,10 +27,13 @@ pub enum Effect {
     String(usize),
     /// It points to a stream of C++, in whose buffer the pointer at this offset moves on.
     Stream(usize, u64),
+    /// The first points to the `basic_ios` of a stream of C++, whose flags for errors are used.
+    StreamState(Kind),
     /// It points to a `FILE`, which is read.
     ReadsFile(usize),
     WritesFile(usize),
     ReadsInput,
+    WritesOutput,
     /// The first is a descriptor, whose position moves.
     Seeks,
     UsesFiles(Use),
@@ -109,6 +112,15 @@ fn in_cpp(mangled: &str) -> Option<Effect> {
         // Every input and output begins by making a sentry.
         "_ZNSi6sentryC1ERSib" => return Some(Stream(1, 16)),
         "_ZNSo6sentryC1ERSo" => return Some(Stream(1, 40)),
+        "_ZNSt9basic_iosIcSt11char_traitsIcEE5clearESt12_Ios_Iostate" => {
+            return Some(Effect::StreamState(Kind::Write));
+        }
+        _ if mangled.strip_prefix("_ZNKSt9basic_iosIcSt11char_traitsIcEE").is_some_and(|it| {
+            ["3eofEv", "4failEv", "4goodEv", "3badEv", "cvbEv", "ntEv"].contains(&it)
+        }) =>
+        {
+            return Some(Effect::StreamState(Kind::Read));
+        }
         _ if mangled.starts_with("_ZNSt8__detail15_List_node_base10_M_reverse") => {
             return Some(Writes(0, 16));
         }
@@ -139,7 +151,7 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
             &[CString(0), Writes(1, 8)]
         }
         "strspn" | "strcspn" | "strpbrk" | "strcasecmp" | "strcoll" => &[CString(0), CString(1)],
-        "getenv" => &[CString(0), Effect::Environment { changes: false }],
+        "getenv" | "secure_getenv" => &[CString(0), Effect::Environment { changes: false }],
         "setenv" | "unsetenv" => &[CString(0), Effect::Environment { changes: true }],
         "strtok_r" => &[Writes(0, 1), Writes(2, 8)],
         "strsep" | "time" => &[Writes(0, 8)],
@@ -155,6 +167,7 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
         "ctime_r" => &[Reads(0, 8), Writes(1, 26)],
         "asctime_r" => &[Reads(0, DATE), Writes(1, 26)],
         "strftime" => &[Reads(3, DATE), Writes(0, 1)],
+        "stat" | "stat64" | "lstat" | "lstat64" => &[CString(0), Writes(1, 1)],
         "sem_getvalue" => &[Writes(1, 4)],
         _ => &[],
     }
@@ -163,9 +176,10 @@ pub fn in_libc(name: &str) -> &'static [Effect] {
 /// For an import of any program. libc does the work, once the call has its place among the uses of files.
 pub fn on_files(name: &str) -> &'static [Effect] {
     let name = name.trim_start_matches("__isoc23_").trim_start_matches("__isoc99_");
-    match name.trim_end_matches("_unlocked").trim_end_matches("64") {
+    match name.trim_end_matches("64") {
         "getc" | "fgetc" | "vfscanf" | "feof" | "ftell" | "ftello" => &[Effect::ReadsFile(0)],
         "getchar" | "vscanf" => &[Effect::ReadsInput],
+        "putchar" | "vprintf" => &[Effect::WritesOutput],
         "vfprintf" | "fflush" | "fseek" | "fseeko" | "rewind" => &[Effect::WritesFile(0)],
         "putc" | "fputc" | "ungetc" => &[Effect::WritesFile(1)],
         "pread" => &[Effect::Fills(1), Effect::UsesFiles(Use::Look)],
@@ -192,9 +206,11 @@ pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
             }
             Effect::String(index) => read_string(pointer(index)),
             Stream(index, offset) => use_stream(pointer(index), offset),
-            Effect::ReadsFile(index) => files::use_stream(arguments[index] as *mut _, true),
-            Effect::WritesFile(index) => files::use_stream(arguments[index] as *mut _, false),
-            Effect::ReadsInput => files::use_stream(files::input_stream(), true),
+            Effect::ReadsFile(index) => streams::use_stream(arguments[index] as *mut _, true),
+            Effect::WritesFile(index) => streams::use_stream(arguments[index] as *mut _, false),
+            Effect::ReadsInput => streams::use_stream(streams::input(), true),
+            Effect::WritesOutput => streams::use_stream(streams::output(), false),
+            Effect::StreamState(kind) => use_state_of_stream(pointer(0), kind),
             Effect::Seeks => outside::read_from(u64::from(arguments[0] as u32)),
             Effect::Environment { changes } => outside::use_environment(changes),
             Effect::UsesFiles(usage) => outside::use_files(usage),
@@ -213,21 +229,27 @@ fn read_string(string: Address) {
     }
 }
 
-/// libstdc++'s layout is part of its stable ABI.
 fn use_stream(stream: Address, offset: u64) {
     const OFFSET_OF_BASE: u64 = 24;
-    const BUFFER: u64 = 232;
     let base = stream.plus(Address(stream.read::<u64>() - OFFSET_OF_BASE).read());
-    let buffer: Address = base.plus(BUFFER).read();
-    // Threads may share `cout` and its like.
-    let is_standard = with_world(|world| {
-        world
-            .image
-            .symbols
-            .static_at(buffer.0)
-            .is_some_and(|it| it.mangled.contains("__gnu_internal"))
-    });
-    if !is_standard {
+    if let Some(buffer) = unsynchronised_buffer(base) {
         touch(buffer.plus(offset), 8, Kind::Write);
     }
+}
+
+fn use_state_of_stream(base: Address, kind: Kind) {
+    const STATE: u64 = 32;
+    if unsynchronised_buffer(base).is_some() {
+        touch(base.plus(STATE), 4, kind);
+    }
+}
+
+/// Threads may share `cout` and its like, unless `sync_with_stdio` is off. libstdc++'s layout is part of
+/// its stable ABI.
+fn unsynchronised_buffer(base: Address) -> Option<Address> {
+    const BUFFER: u64 = 232;
+    let buffer: Address = base.plus(BUFFER).read();
+    let name = with_world(|world| world.image.symbols.static_at(buffer.0).map(|it| it.mangled));
+    let is_shared = name.is_some_and(|it| it.contains("__gnu_internal") && it.contains("_sync"));
+    (!is_shared).then_some(buffer)
 }

@@ -107,12 +107,24 @@ fn transfer(descriptor: c_int, system_call: impl Fn() -> i64) -> i64 {
     result
 }
 
+/// Links have an order of their own.
+fn use_file(descriptor: c_int, usage: fn(u64)) {
+    if !with_world(|world| world.files.is_open(descriptor)) {
+        // It might have come before another thread's `close`.
+        outside::use_files(Use::LookAndChange);
+    } else if !matches!(opened(descriptor), Some(Opened::Link { .. })) {
+        usage(descriptor as u64);
+    }
+}
+
 pub extern "C" fn read(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     if opened(descriptor) == Some(Opened::Random) {
         return random::fill(buffer, bytes) as i64;
     }
-    if opened(descriptor) == Some(Opened::File) {
-        outside::read_from(descriptor as u64);
+    if descriptor != 0 {
+        use_file(descriptor, outside::read_from);
+    } else if with_world(|world| world.files.has_input) {
+        outside::read_from(0);
     }
     // SAFETY: the pointer is the guest's own, as for `Address`.
     let result = transfer(descriptor, || unsafe {
@@ -128,11 +140,9 @@ pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
         files::print(buffer.bytes(bytes));
         return bytes as i64;
     }
+    use_file(descriptor, outside::write_to);
     if !with_world(|world| world.files.is_open(descriptor)) {
         return failing(libc::EBADF);
-    }
-    if !matches!(opened(descriptor), Some(Opened::Link { .. })) {
-        outside::use_files(Use::Change);
     }
     // SAFETY: the pointer is the guest's own, as for `Address`.
     transfer(
@@ -151,6 +161,7 @@ extern "C" fn write_parts(descriptor: c_int, parts: Address, count: c_int) -> i6
     let part = |index| parts.plus(16 * index).read::<[u64; 2]>();
     let all: Vec<u8> = (0..count as u64)
         .map(part)
+        .inspect(|&[start, bytes]| touch(Address(start), bytes, Kind::Read))
         .flat_map(|[start, bytes]| Address(start).bytes(bytes))
         .copied()
         .collect();
@@ -158,6 +169,9 @@ extern "C" fn write_parts(descriptor: c_int, parts: Address, count: c_int) -> i6
 }
 
 pub extern "C" fn close(descriptor: c_int) -> i64 {
+    if opened(descriptor) == Some(Opened::File) {
+        outside::close(descriptor as u64);
+    }
     // SAFETY: it is called only on a descriptor of the guest's.
     let close = || unsafe { libc::close(descriptor) }.into();
     match with_world(|world| world.files.descriptors.remove(&descriptor)) {
@@ -171,10 +185,7 @@ pub extern "C" fn close(descriptor: c_int) -> i64 {
             wake_waiters(call);
             result
         }
-        Some(_) => {
-            outside::note_closed(descriptor as u64);
-            close()
-        }
+        Some(_) => close(),
     }
 }
 
@@ -184,6 +195,7 @@ pub extern "C" fn control(descriptor: c_int, command: c_int, argument: u64) -> i
     match (command, opened(descriptor)) {
         (libc::F_DUPFD | libc::F_DUPFD_CLOEXEC, Some(kind)) => {
             let copy = real();
+            [descriptor, copy].into_iter().for_each(|it| outside::note_duplicate(it as u64));
             with_world(|world| world.files.descriptors.extend((copy >= 0).then_some((copy, kind))));
             copy.into()
         }

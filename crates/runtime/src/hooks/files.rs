@@ -7,6 +7,7 @@ use crate::fault;
 use crate::memory::layout::Address;
 use crate::world::{Invocation, with_world};
 use libc::{FILE, c_char, c_int, c_void};
+use riffle_check::program::ThreadId;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, OsString};
@@ -21,10 +22,10 @@ use std::path::{Component, Path, PathBuf};
 const MOST_OUTPUT_BYTES: usize = 64 << 20;
 
 unsafe extern "C" {
-    static mut stdin: *mut FILE;
-    static mut stdout: *mut FILE;
+    pub static mut stdin: *mut FILE;
+    pub static mut stdout: *mut FILE;
     static mut stderr: *mut FILE;
-    fn __fpending(stream: *mut FILE) -> usize;
+    fn __fpurge(stream: *mut FILE);
     fn fopencookie(
         cookie: *mut c_void,
         mode: *const c_char,
@@ -55,11 +56,15 @@ pub struct Files {
     copies: PathBuf,
     has_copies: bool,
     removed: Vec<PathBuf>,
-    has_input: bool,
+    pub(super) has_input: bool,
     pub descriptors: FxHashMap<c_int, Opened>,
     /// The deadline of each `timerfd` that is set.
     pub timers: FxHashMap<c_int, u64>,
-    streams: Vec<*mut FILE>,
+    pub(super) streams: Vec<*mut FILE>,
+    /// For each stream, open or closed, the block of the guest's that stands for its memory.
+    pub(super) stream_blocks: FxHashMap<*mut FILE, Address>,
+    /// Who holds a stream by `flockfile`, and how often.
+    pub(super) stream_holders: FxHashMap<*mut FILE, (ThreadId, u32)>,
     pub(super) listings: FxHashMap<u64, Listing>,
     /// `None` until the run changes it.
     pub(super) current_folder: Option<PathBuf>,
@@ -71,10 +76,6 @@ pub fn table() -> Table {
         "open" | "open64" | "__open_2" | "__open64_2" => open,
         "openat" | "openat64" => open_at,
         "creat" | "creat64" => create,
-        "fopen" | "fopen64" => open_stream,
-        "fclose" => close_stream,
-        "fileno" => descriptor_of,
-        "setvbuf" | "setbuf" | "setbuffer" | "setlinebuf" | "flockfile" | "funlockfile" => succeed,
         "fchmod" | "posix_fadvise" | "posix_fadvise64" => succeed,
         "sendfile" | "sendfile64" | "splice" | "copy_file_range" => leave_it_to_the_caller,
         "stat" | "stat64" | "lstat" | "lstat64" => stat,
@@ -117,6 +118,8 @@ impl Files {
             descriptors: FxHashMap::default(),
             timers: FxHashMap::default(),
             streams: Vec::new(),
+            stream_blocks: FxHashMap::default(),
+            stream_holders: FxHashMap::default(),
             listings: FxHashMap::default(),
             current_folder: None,
             semaphores: FxHashMap::default(),
@@ -151,12 +154,16 @@ impl Files {
                 libc::rewind(stdin);
                 libc::lseek(0, 0, libc::SEEK_SET);
             }
+            // The run may have put a letter back.
+            __fpurge(stdin);
             libc::clearerr(stdin);
         }
         if std::mem::take(&mut self.has_copies) {
             let _ = fs::remove_dir_all(&self.copies);
         }
         self.current_folder = None;
+        self.stream_blocks.clear();
+        self.stream_holders.clear();
         self.listings.clear();
         self.timers.clear();
         self.removed.clear();
@@ -230,9 +237,29 @@ impl Files {
         if present != copy && present.is_dir() {
             let _ = fs::create_dir(&copy);
         } else if present != copy && present.is_file() {
-            let _ = fs::copy(present, &copy);
+            let _ = fs::copy(&present, &copy);
+            self.move_readers(&present, &copy);
         }
         copy
+    }
+
+    /// Whoever has the real file open must see what is now written to its copy.
+    fn move_readers(&self, real: &Path, copy: &Path) {
+        // SAFETY: the streams are open.
+        let of_streams = self.streams.iter().map(|&it| unsafe { libc::fileno(it) });
+        let real = real.canonicalize().ok();
+        for descriptor in self.descriptors.keys().copied().chain(of_streams) {
+            if fs::read_link(format!("/proc/self/fd/{descriptor}")).ok() == real
+                && let Ok(moved) = File::open(copy)
+            {
+                // SAFETY: both descriptors are open, and the one that is replaced is the guest's.
+                unsafe {
+                    let position = libc::lseek(descriptor, 0, libc::SEEK_CUR);
+                    libc::lseek(moved.as_raw_fd(), position, libc::SEEK_SET);
+                    libc::dup2(moved.as_raw_fd(), descriptor);
+                }
+            }
+        }
     }
 }
 
@@ -246,7 +273,7 @@ pub fn print(text: &[u8]) {
     }
 }
 
-fn real(folder: c_int, path: Address, usage: Use) -> CString {
+pub(super) fn real(folder: c_int, path: Address, usage: Use) -> CString {
     outside::use_files(usage);
     real_in_order(folder, path, usage != Use::Look)
 }
@@ -265,7 +292,7 @@ fn real_in_order(folder: c_int, path: Address, writes: bool) -> CString {
     CString::new(real.into_os_string().into_vec()).expect("it is made of C strings")
 }
 
-fn is_random(path: &CString) -> bool {
+pub(super) fn is_random(path: &CString) -> bool {
     [c"/dev/urandom", c"/dev/random"].contains(&path.as_c_str())
 }
 
@@ -295,58 +322,6 @@ extern "C" fn open(path: Address, flags: c_int, mode: u32) -> c_int {
 
 extern "C" fn create(path: Address, mode: u32) -> c_int {
     open(path, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC, mode)
-}
-
-extern "C" fn open_stream(path: Address, mode: Address) -> *mut FILE {
-    let usage = match mode.string().to_bytes() {
-        [b'w' | b'a', rest @ ..] if !rest.contains(&b'x') => Use::Change,
-        [b'r', rest @ ..] if !rest.contains(&b'+') => Use::Look,
-        _ => Use::LookAndChange,
-    };
-    let path = real(libc::AT_FDCWD, path, usage);
-    if is_random(&path) {
-        fault::refuse("it reads random bytes through a FILE, which riffle does not model");
-    }
-    // SAFETY: both are C strings.
-    let stream = unsafe { libc::fopen(path.as_ptr(), mode.string().as_ptr()) };
-    with_world(|world| world.files.streams.extend((!stream.is_null()).then_some(stream)));
-    stream
-}
-
-/// Gives a use of the stream its place, unless nobody could tell that.
-pub fn use_stream(stream: *mut FILE, reads: bool) {
-    let is_file = with_world(|world| {
-        world.files.streams.contains(&stream) || world.files.has_input && stream == input_stream()
-    });
-    match (is_file, reads) {
-        (false, _) => {}
-        (true, true) => outside::read_from(stream as u64),
-        (true, false) => outside::use_files(Use::Change),
-    }
-}
-
-pub fn input_stream() -> *mut FILE {
-    // SAFETY: the process has one real thread.
-    unsafe { stdin }
-}
-
-extern "C" fn close_stream(stream: *mut FILE) -> c_int {
-    // SAFETY: the stream is the guest's own, as for `Address`.
-    if with_world(|world| world.files.streams.contains(&stream))
-        && unsafe { __fpending(stream) } > 0
-    {
-        outside::use_files(Use::Change);
-    }
-    outside::note_closed(stream as u64);
-    let is_open =
-        with_world(|world| world.files.streams.extract_if(.., |it| *it == stream).count() > 0);
-    // SAFETY: `open_stream` has opened it, and it is closed only once.
-    if is_open { unsafe { libc::fclose(stream) } } else { 0 }
-}
-
-extern "C" fn descriptor_of(stream: *mut FILE) -> c_int {
-    // SAFETY: the pointer is the guest's own, as for `Address`.
-    unsafe { if stream == stdout { 1 } else { libc::fileno(stream) } }
 }
 
 /// It then copies by reading and writing.

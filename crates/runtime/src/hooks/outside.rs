@@ -12,6 +12,8 @@ use riffle_check::program::{ThreadId, Wording};
 use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
+const MOST_LOOKS_WITHOUT_EVENTS: u32 = 10_000;
+
 /// The number is that of its detail.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Resource {
@@ -21,6 +23,10 @@ enum Resource {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
+    /// It only has a place in the order.
+    Nothing,
+    /// A look at the next bytes, of which one thread may need millions.
+    Read,
     Look,
     Change,
     LookAndChange,
@@ -31,14 +37,15 @@ struct History {
     first_user: ThreadId,
     has_other_users: bool,
     is_looked_at: bool,
+    looks: u32,
     is_changed: bool,
 }
 
 #[derive(Default)]
 pub struct Outside {
     histories: FxHashMap<Resource, History>,
-    /// For each descriptor or stream.
-    first_readers: FxHashMap<u64, ThreadId>,
+    /// For each descriptor or stream. `None` if it has several.
+    only_users: FxHashMap<u64, Option<ThreadId>>,
 }
 
 pub fn table() -> Table {
@@ -54,18 +61,43 @@ pub fn use_files(usage: Use) {
     order(Resource::Files, usage);
 }
 
+/// Whether a thread other than the running one has used the descriptor or stream.
+fn is_shared(source: u64) -> bool {
+    with_world(|world| {
+        let me = Some(world.running);
+        if world.started == 1 {
+            return false;
+        }
+        let user = world.outside.only_users.entry(source).or_insert(me);
+        *user = user.filter(|_| *user == me);
+        user.is_none()
+    })
+}
+
 /// Reading moves the position of a descriptor or a stream, which changes what another reader gets.
 pub fn read_from(source: u64) {
-    let is_shared = with_world(|world| {
-        let me = world.running;
-        world.started > 1 && *world.outside.first_readers.entry(source).or_insert(me) != me
-    });
-    use_files(if is_shared { Use::LookAndChange } else { Use::Look });
+    use_files(if is_shared(source) { Use::LookAndChange } else { Use::Read });
+}
+
+pub fn write_to(descriptor: u64) {
+    is_shared(descriptor);
+    use_files(Use::Change);
+}
+
+/// Duplicates share their position, so any use of one may concern another thread.
+pub fn note_duplicate(descriptor: u64) {
+    with_world(|world| world.outside.only_users.insert(descriptor, None));
+}
+
+/// Another user would have failed after it.
+pub fn close(descriptor: u64) {
+    use_files(if is_shared(descriptor) { Use::LookAndChange } else { Use::Nothing });
+    note_closed(descriptor);
 }
 
 /// The number of a closed descriptor or stream may be given out again.
 pub fn note_closed(source: u64) {
-    with_world(|world| world.outside.first_readers.remove(&source));
+    with_world(|world| world.outside.only_users.remove(&source));
 }
 
 fn wording(resource: Resource, usage: Use) -> &'static Wording {
@@ -91,14 +123,20 @@ fn order(resource: Resource, usage: Use) {
             first_user: me,
             has_other_users: false,
             is_looked_at: false,
+            looks: 0,
             is_changed: false,
         };
+        let has_yielded = world.thread().has_hinted;
         (world.started > 1).then(|| {
             let history = world.outside.histories.entry(resource).or_insert(unused);
             history.has_other_users |= history.first_user != me;
-            history.is_looked_at |= usage != Use::Change;
-            history.is_changed |= usage != Use::Look;
-            history.has_other_users && history.is_looked_at && history.is_changed
+            let looks = !matches!(usage, Use::Nothing | Use::Change);
+            history.is_looked_at |= looks;
+            history.is_changed |= matches!(usage, Use::Change | Use::LookAndChange);
+            history.looks += u32::from(usage == Use::Look);
+            // Without events, the thread that it waits for would never run.
+            let may_poll = looks && has_yielded || history.looks > MOST_LOOKS_WITHOUT_EVENTS;
+            may_poll || history.has_other_users && history.is_looked_at && history.is_changed
         })
     });
     let Some(matters) = matters else { return };

@@ -107,7 +107,7 @@ pub(super) fn trap(symbols: &Symbols, lines: &Lines) -> Traps {
                 || lines.at(start.0).first().is_none_or(|it| it.origin == Origin::Standard);
             let trap = match is_standard {
                 false => Some(trap),
-                true if function.is_of_libstdcpp() => release_in_cpp(&instruction),
+                true if function.is_of_libstdcxx() => release_in_cpp(&instruction),
                 true => None,
             };
             let Some(trap) = trap else { continue };
