@@ -9,9 +9,9 @@ use std::time::Duration;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Check the tests of a Rust crate as they are; `cargo riffle test` is the same
-    Test(TestArgs),
+    Test(Box<TestArgs>),
     /// Check a program in C, C++ or Rust as it is
-    Check(CheckArgs),
+    Check(Box<CheckArgs>),
 }
 
 #[derive(clap::Args)]

@@ -229,3 +229,10 @@ CASE(asks_for_the_end_outside_the_mutex) {
     });
     count = words.eof();
 }
+
+// no-data-race
+CASE(shares_an_unsynchronised_cout) {
+    std::ios::sync_with_stdio(false);
+    std::jthread other([] { std::cout << "one"; });
+    std::cout << "two";
+}

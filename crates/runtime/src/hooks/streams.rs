@@ -163,12 +163,11 @@ extern "C" fn descriptor_of(stream: *mut FILE) -> c_int {
 
 /// The standard streams stay as they are, and libc keeps a buffer of its own.
 extern "C" fn set_buffering(stream: *mut FILE, _buffer: Address, mode: c_int) -> c_int {
-    // SAFETY: the stream is open.
-    if is_open_file(stream) {
-        unsafe { libc::setvbuf(stream, std::ptr::null_mut(), mode, 0) }
-    } else {
-        0
+    if !is_open_file(stream) {
+        return 0;
     }
+    // SAFETY: the stream is open.
+    unsafe { libc::setvbuf(stream, std::ptr::null_mut(), mode, 0) }
 }
 
 extern "C" fn set_buffer(stream: *mut FILE, buffer: Address) {

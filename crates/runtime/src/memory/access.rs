@@ -377,10 +377,9 @@ impl World {
     fn is_excused(&mut self, address: u64, accesses: [Access; 2]) -> bool {
         let image = self.image;
         if image.language == Language::C {
-            let is_of_libc = image
-                .symbols
-                .static_at(address)
-                .is_some_and(|it| it.mangled.starts_with("state_of_"));
+            let is_of_libc = image.symbols.static_at(address).is_some_and(|it| {
+                it.mangled.starts_with("state_of_") || it.mangled.contains("__gnu_internal")
+            });
             return area_of(address) == Area::Image
                 && !is_of_libc
                 && !self.names().has_static_at(address);
