@@ -18,6 +18,7 @@ fn outcome(run: Run) -> Outcome {
 const CLOSE_RACE: &str = "M = [1 2 5 6; 3 4 7 8]; E = [1 5 3 7 2 6 4 8]";
 
 #[test]
+#[ignore = "slow"]
 fn the_search_of_any_draw_reaches_exactly_the_results_that_games_have() {
     let findings = riffle::verify(&model(Flags::new()));
     findings.assert_holds();

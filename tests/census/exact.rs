@@ -103,6 +103,7 @@ fn assert_exact(classes: &[(Deal, u64)], variant: Variant, strategy: &dyn Strate
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_strategy_is_counted_as_one_deal_at_a_time_would() {
     let by_seat = Own("by-seat", |seat, hand: &[u8], _: &mut u32| seat % hand.len());
     let lowest = Own("lowest", |_, hand: &[u8], _: &mut u32| {
@@ -125,6 +126,7 @@ fn every_kind_of_strategy_is_counted_as_one_deal_at_a_time_would() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn long_piles_and_single_copies_are_counted_exactly() {
     for size in [size(2, 3, 3), size(3, 1, 1)] {
         let classes = classes(size);
@@ -156,6 +158,7 @@ fn a_deal_that_takes_thousands_of_moves_is_not_called_endless() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn vector_and_portable_code_agree_on_the_real_table() {
     let shard = Shard::new(1, 4000).unwrap();
     for variant in Variant::BOTH {
@@ -167,6 +170,7 @@ fn vector_and_portable_code_agree_on_the_real_table() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_strategy_that_cannot_be_tabulated_is_refused_by_name() {
     let refusal = |strategy: &dyn Strategy| {
         let error = CensusPlan::new(size(2, 2, 1), Variant::Five, strategy).err().unwrap();

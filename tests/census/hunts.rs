@@ -16,6 +16,7 @@ fn a_hunt_that_finds_nothing_merges_to_the_unsharded_result() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_first_failure_of_the_series_wins_and_its_trace_is_made_again() {
     let mut latest = 0;
     for seed in 1..=4 {

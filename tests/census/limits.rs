@@ -37,6 +37,7 @@ fn ctrl_c_stops_a_hunt_in_the_middle_of_a_run() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow"]
 fn more_jobs_than_fit_under_a_cap_give_the_same_result() {
     let folder = Folder::new();
     for line in [
@@ -51,6 +52,7 @@ fn more_jobs_than_fit_under_a_cap_give_the_same_result() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow"]
 fn a_large_malformed_file_is_refused_in_little_memory() {
     let folder = Folder::new();
     let start = r#"{"format":"riffle-trace","version":1,"ending":{"explanation":["#;

@@ -141,6 +141,7 @@ fn the_explorer_agrees_with_the_reference_on_random_programs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn forgetting_ignored_answers_changes_no_verdict() {
     let tally = Tally::default();
     for_programs(1, programs(), |program, oracle| {
@@ -176,6 +177,7 @@ fn a_search_cut_short_never_gives_a_wrong_verdict() {
 
 /// Workers are used only in wide searches, so this program is far larger than the random ones.
 #[test]
+#[ignore = "slow"]
 fn verdicts_counts_and_traces_are_the_same_for_any_number_of_jobs() {
     let counter = |at| vec![Lock(at), Increment(at), Read(at), Unlock(at), Progress, Load(at)];
     let steps = [

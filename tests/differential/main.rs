@@ -32,6 +32,7 @@ fn program_count() -> u32 {
 #[ignore = "it makes every other test again, with three times the programs"]
 fn the_long_campaign() {
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    tests.args(["--include-ignored", "--skip", "the_long_campaign"]);
     assert!(
         tests.env("RIFFLE_PROGRAMS", (3 * program_count()).to_string()).status().unwrap().success()
     );

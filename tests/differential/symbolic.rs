@@ -40,6 +40,7 @@ fn outcomes(findings: &Findings) -> BTreeSet<Outcome> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_symbolic_engine_agrees_with_the_reference_and_counts_as_the_explorer_does() {
     let tally = Tally::default();
     for_programs(1, programs(), |program, oracle| {

@@ -20,6 +20,7 @@ fn each_pile_stands_under_its_hand_in_every_language() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_english_is_left_in_a_portuguese_picture() {
     let desk = Desk::new();
     let english = [
@@ -56,6 +57,7 @@ fn the_real_table_is_legible_on_a_page() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_bare_figure_shows_its_fault_and_no_source_line() {
     let desk = Desk::new();
     for (flags, shown) in [

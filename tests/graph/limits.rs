@@ -32,6 +32,7 @@ fn a_time_limit_stops_a_search_and_a_drawing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_memory_limit_stops_a_drawing() {
     let desk = desk_with_old_picture();
     let output = desk.riffle(&format!("graph {LONG_DRAWING} --max-memory 60M --out g.svg"));

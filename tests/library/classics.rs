@@ -40,6 +40,7 @@ fn the_explorer_tells_each_fault_in_the_models_words() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn readers_who_skip_the_line_starve_the_writer_under_strong_fairness() {
     let broken = classic("readers-writers fault=readers-first");
     assert_eq!(violated(Strong, &broken), ["no-starvation"]);

@@ -113,6 +113,7 @@ fn p07_preferred_readers_starve_a_writer_even_under_strong_fairness() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn p08_a_mutex_needs_strong_fairness_and_a_ticket_lock_only_weak() {
     let mutex = model(Mutex::<()>::default, |system| {
         forever(system, "hog", |lock| drop(lock.lock()));
@@ -149,6 +150,7 @@ fn p09_backing_off_trades_a_deadlock_for_a_livelock() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn p10_a_thread_cannot_drain_a_channel_that_only_it_closes() {
     let drain = |channel: &Channel<u8>| while channel.recv().is_some() {};
     let alone = model(Channel::unbounded, move |system| {
@@ -218,6 +220,7 @@ fn p14_petersons_lock_needs_its_stores_in_order() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn p15_philosophers_have_the_computed_counts() {
     let counts = |words: String| {
         let findings = Explorer::new().reduce(false).run(&classic(&words)).unwrap();

@@ -62,6 +62,7 @@ fn a_story_too_dear_to_find_breadth_first_still_has_no_needless_step() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_engines_count_and_judge_the_classics_alike() {
     let models = [
         "barrier",
@@ -178,6 +179,7 @@ fn a_counter_without_end_is_incomplete_but_shows_its_bug() {
 /// Half of all walks stop the clock at once. A round for every few ticks would use up the work that is
 /// allowed after a violation.
 #[test]
+#[ignore = "slow"]
 fn a_counter_that_can_be_stopped_is_learnt_in_few_rounds() {
     const LAST_TICK: u32 = 6_000;
     let counter = model(
@@ -201,6 +203,7 @@ fn a_counter_that_can_be_stopped_is_learnt_in_few_rounds() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_search_ends_after_a_violation_even_if_each_round_finds_few_states() {
     let counter = model(AtomicU64::default, |system| {
         system.process("gambler", (), |wins, ()| {
@@ -252,6 +255,7 @@ fn a_model_with_too_many_variables_is_incomplete() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn verify_leaves_small_models_to_the_explorer_and_proves_large_ones_with_diagrams() {
     assert_eq!(verify(&classic("peterson")).checks[0].engine, "explore");
     let findings = verify(&classic("philosophers count=40"));

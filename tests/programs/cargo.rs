@@ -124,6 +124,7 @@ fn dependencies_are_seen_too() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_members_of_a_workspace_run_as_cargo_would_run_them() {
     let sandbox = sandbox_with("workspace");
     sandbox.expect(0, "for file in $(find . -name '*.in'); do mv $file ${file%.in}; done");

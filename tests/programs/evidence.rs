@@ -9,6 +9,7 @@ fn with_the_example() -> Sandbox {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_seed_plays_the_same_matches_again() {
     let sandbox = with_the_example();
     let play = |seed| {

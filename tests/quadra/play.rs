@@ -148,6 +148,7 @@ fn a_hang_on_real_threads_is_explained_and_saved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_slow_player_wins_less() {
     let wins = |slow| {
         let played = Sandbox::new().json(

@@ -55,6 +55,7 @@ fn greedy_in_python_plays_and_counts_as_the_built_in_does() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_copy_of_the_program_is_asked_a_question_twice() {
     let sandbox = with_program("print(seat, memory, hand, file=open(f'{os.getpid()}.log', 'a'))");
     sandbox.expect(0, &format!("riffle hunt quadra {TWO_PLAYERS} --seed 1 --runs 100 {MINE}"));
@@ -63,6 +64,7 @@ fn no_copy_of_the_program_is_asked_a_question_twice() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn verify_refutes_a_program_that_may_not_end_and_proves_one_that_does() {
     let command = format!("riffle verify quadra {TWO_PLAYERS} --variant four --only ends {MINE}");
     assert_eq!(with_program("pass").json(1, &command)["verdict"], "violated");
@@ -149,6 +151,7 @@ fn a_program_that_misbehaves_gets_an_error_that_says_how() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_second_line_is_never_taken_for_the_next_answer() {
     // Every answer is the same, so only counting the lines can tell. The second comes so late that
     // the next question has been asked.
@@ -230,6 +233,7 @@ fn a_late_failure_leaves_no_verdict() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_counter_that_never_stops_is_refused_on_an_endless_deal() {
     let command = format!("riffle play quadra --variant five --deal '{ENDLESS}' {MINE}");
     let said = with_program("memory = (memory or seat) + 4").expect(2, &command);

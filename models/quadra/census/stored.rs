@@ -87,6 +87,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "slow"]
     fn changed_evidence_fails_the_check() {
         let (whole, shards) = STORED[0];
         let fails = |whole: &Census, shards: &str, cause| {

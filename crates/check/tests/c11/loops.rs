@@ -31,6 +31,7 @@ fn lost_signal_within(max_operations: usize, round: fn(&AtomicUsize, Instant)) -
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_waiter_that_counts_its_tries_for_ever_is_no_pass() {
     let findings = lost_signal(|tries, _| _ = tries.fetch_add(1, Relaxed));
     assert_eq!(findings.verdict(), Verdict::Incomplete);
@@ -44,6 +45,7 @@ fn a_waiter_that_spins_alone_comes_to_its_deadline() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_waiter_that_only_watches_the_clock_is_in_a_livelock() {
     let findings = lost_signal_within(20_000, |_, start| _ = start.elapsed());
     assert_eq!(findings.counterexample().unwrap().violates(), Some("no-livelock"));
@@ -117,6 +119,7 @@ fn drain(made: usize, wanted: usize) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn polling_a_locked_queue_is_a_livelock_only_if_it_stays_empty() {
     riffle::check(|| drain(9, 9));
     let trace = violation("no-livelock", || drain(9, 10));

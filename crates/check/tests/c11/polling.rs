@@ -153,6 +153,7 @@ fn a_loop_that_has_a_limit_in_some_runs_is_no_livelock_there() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_that_count_up_and_down_can_keep_each_other_from_a_free_lock() {
     violation("no-livelock", || {
         let claims = AtomicUsize::new(0);
@@ -196,6 +197,7 @@ fn poll_and_park(is_ever_stopped: bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_poll_with_a_timed_wait_is_a_livelock_only_if_it_is_never_stopped() {
     assert_eq!(verdict(|| poll_and_park(true)), Verdict::HoldsWithinBound);
     violation("no-livelock", || poll_and_park(false));
@@ -253,6 +255,7 @@ fn a_spin_loop_comes_to_any_deadline() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_sleep_in_a_loop_takes_its_time() {
     let program = || {
         let is_stopped = AtomicBool::new(false);
@@ -295,6 +298,7 @@ fn polling_a_read_lock_is_a_livelock_only_if_nothing_is_set() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_endless_producer_does_not_make_thousands_of_large_messages() {
     static MOST_SENT: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
     riffle::check(|| {

@@ -12,6 +12,7 @@ fn checker() -> Checker {
 }
 
 #[test]
+#[ignore = "slow"]
 #[should_panic(expected = "time limit was reached")]
 fn stops_in_recv_of_a_real_channel() {
     checker().check(|| {

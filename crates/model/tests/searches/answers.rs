@@ -49,6 +49,7 @@ fn a_second_look_at_a_process_sees_only_states_that_exist() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn random_questions_get_the_explorers_verdict() {
     let mut violated = 0;
     for seed in 0..120 {

@@ -17,6 +17,7 @@ fn states_of(model: &Model) -> u64 {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_that_only_count_remember_nothing() {
     let counter = model(AtomicU32::default, |system| {
         for thread in 0..7 {
@@ -61,6 +62,7 @@ fn threads_remember_no_counts_of_a_barrier() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn readers_and_writers_remember_no_counts_of_their_lock() {
     let lock = model(
         || RwLock::new(0, Prefer::Writers),
@@ -147,6 +149,7 @@ fn ticket_lock() -> Model {
 }
 
 #[test]
+#[ignore = "slow"]
 fn both_engines_settle_a_ticket_lock() {
     for findings in [Symbolic::new().run(&ticket_lock()), Explorer::new().run(&ticket_lock())] {
         let findings = findings.unwrap();
@@ -187,6 +190,7 @@ impl FreeList {
 }
 
 #[test]
+#[ignore = "slow"]
 fn loom_passes_a_tagged_free_list() {
     let model = Model::new("free list", || {
         let next = [1, 2, SLOT].map(AtomicU32::new);

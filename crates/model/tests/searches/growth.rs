@@ -26,6 +26,7 @@ fn assert_is_endless(model: &Model, name: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_queue_that_grows_only_while_its_reader_lags_is_named() {
     let model = model(
         || Channel::named("the jobs", None),

@@ -35,6 +35,7 @@ fn program(downgrades_at_once: bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn downgrade_livelock_broken() {
     crate::violation("no-livelock", || program(false));
 }

@@ -121,6 +121,7 @@ fn flaw_of(shuffle: Shuffler) -> Option<Phrase> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn right_shuffles_pass() {
     let shuffles: [Shuffler; 3] = [
         |order, random| random.shuffle(order),

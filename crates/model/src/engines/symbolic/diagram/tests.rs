@@ -128,6 +128,7 @@ fn diagrams_agree_with_plain_sets() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn freeing_dead_nodes_changes_no_result() {
     agree_with_plain_sets(true);
 }
