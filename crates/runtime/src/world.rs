@@ -159,8 +159,8 @@ pub struct World {
     operations_alone: u32,
     pub stream: u64,
     pub has_drawn: bool,
-    /// Of the environment, each with its value before.
     pub outside: crate::hooks::outside::Outside,
+    /// Of the environment, each with its value before.
     pub changed_variables: Vec<(OsString, Option<OsString>)>,
     pub racy: Vec<u32>,
     pub shared_stacks: Vec<(ThreadId, u64)>,

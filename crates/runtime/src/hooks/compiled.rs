@@ -205,7 +205,7 @@ pub extern "C" fn enter(entry: &Entry, arguments: &[u64; 6]) -> u64 {
                 touch(pointer(index), pointer(index).string().count_bytes() as u64 + 1, Kind::Read)
             }
             Effect::String(index) => read_string(pointer(index)),
-            Stream(index, offset) => use_stream(pointer(index), offset),
+            Stream(index, offset) => use_buffer_of_stream(pointer(index), offset),
             Effect::ReadsFile(index) => streams::use_stream(arguments[index] as *mut _, true),
             Effect::WritesFile(index) => streams::use_stream(arguments[index] as *mut _, false),
             Effect::ReadsInput => streams::use_stream(streams::input(), true),
@@ -229,7 +229,7 @@ fn read_string(string: Address) {
     }
 }
 
-fn use_stream(stream: Address, offset: u64) {
+fn use_buffer_of_stream(stream: Address, offset: u64) {
     const OFFSET_OF_BASE: u64 = 24;
     let base = stream.plus(Address(stream.read::<u64>() - OFFSET_OF_BASE).read());
     if let Some(buffer) = unsynchronised_buffer(base) {

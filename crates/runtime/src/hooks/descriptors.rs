@@ -151,16 +151,19 @@ pub extern "C" fn write(descriptor: c_int, buffer: Address, bytes: u64) -> i64 {
     )
 }
 
+/// The start and the length of each `iovec`.
+fn parts_at(parts: Address, count: c_int) -> impl Iterator<Item = [u64; 2]> {
+    (0..count as u64).map(move |index| parts.plus(16 * index).read())
+}
+
 /// A read may be short, so one part is enough.
 extern "C" fn read_parts(descriptor: c_int, parts: Address, count: c_int) -> i64 {
-    let mut parts = (0..count as u64).map(|index| parts.plus(16 * index).read::<[u64; 2]>());
-    parts.find(|it| it[1] > 0).map_or(0, |[start, bytes]| read(descriptor, Address(start), bytes))
+    let first = parts_at(parts, count).find(|it| it[1] > 0);
+    first.map_or(0, |[start, bytes]| read(descriptor, Address(start), bytes))
 }
 
 extern "C" fn write_parts(descriptor: c_int, parts: Address, count: c_int) -> i64 {
-    let part = |index| parts.plus(16 * index).read::<[u64; 2]>();
-    let all: Vec<u8> = (0..count as u64)
-        .map(part)
+    let all: Vec<u8> = parts_at(parts, count)
         .inspect(|&[start, bytes]| touch(Address(start), bytes, Kind::Read))
         .flat_map(|[start, bytes]| Address(start).bytes(bytes))
         .copied()

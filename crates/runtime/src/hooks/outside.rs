@@ -61,8 +61,8 @@ pub fn use_files(usage: Use) {
     order(Resource::Files, usage);
 }
 
-/// Whether a thread other than the running one has used the descriptor or stream.
-fn is_shared(source: u64) -> bool {
+/// Counts the running thread among the users of a descriptor or stream. Gives whether it has others.
+fn add_user(source: u64) -> bool {
     with_world(|world| {
         let me = Some(world.running);
         if world.started == 1 {
@@ -76,11 +76,11 @@ fn is_shared(source: u64) -> bool {
 
 /// Reading moves the position of a descriptor or a stream, which changes what another reader gets.
 pub fn read_from(source: u64) {
-    use_files(if is_shared(source) { Use::LookAndChange } else { Use::Read });
+    use_files(if add_user(source) { Use::LookAndChange } else { Use::Read });
 }
 
 pub fn write_to(descriptor: u64) {
-    is_shared(descriptor);
+    add_user(descriptor);
     use_files(Use::Change);
 }
 
@@ -91,7 +91,7 @@ pub fn note_duplicate(descriptor: u64) {
 
 /// Another user would have failed after it.
 pub fn close(descriptor: u64) {
-    use_files(if is_shared(descriptor) { Use::LookAndChange } else { Use::Nothing });
+    use_files(if add_user(descriptor) { Use::LookAndChange } else { Use::Nothing });
     note_closed(descriptor);
 }
 
