@@ -1,5 +1,6 @@
 #include "cases.h"
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -78,6 +79,18 @@ CASE(duplicates_share_a_position) {
     pthread_t first = start(take_a_byte, (void *)original), second = start(take_a_byte, (void *)copy);
     pthread_join(first, &letter), pthread_join(second, NULL);
     assert((intptr_t)letter == '#');
+}
+
+static void *expect_the_byte(void *unused) {
+    return assert(*(char *)mmap(NULL, 1, PROT_READ, MAP_PRIVATE, descriptor, 0) == 'x'), NULL;
+}
+
+// no-panic | fails the assertion
+CASE(maps_a_file_before_it_is_written) {
+    write_file("page", "?");
+    descriptor = open("page", O_RDWR);
+    pthread_t writer = start(write_a_byte, NULL), reader = start(expect_the_byte, NULL);
+    pthread_join(writer, NULL), pthread_join(reader, NULL);
 }
 
 static void *make_the_file(void *unused) { return write_file("go", ""), NULL; }

@@ -1,5 +1,6 @@
 //! `malloc` and its kin. A free is a write to the whole block.
 
+use super::outside::{Use, use_files};
 use super::{Table, counts, note_change, set_errno};
 use crate::fault::{self, Fault};
 use crate::memory::access::{self, touch};
@@ -156,6 +157,9 @@ extern "C" fn mmap(
         fault::refuse(
             "it calls mmap for a shared file or a fixed address, which riffle does not model",
         );
+    }
+    if is_of_a_file {
+        use_files(Use::Look);
     }
     let block = allocate(bytes.next_multiple_of(PAGE), PAGE);
     // SAFETY: the block has room for so many bytes.
